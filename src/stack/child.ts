@@ -1,0 +1,88 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+
+const TAIL_BYTES = 4096;
+const TAIL_LINES = 15;
+
+export interface Launch {
+  command: string;
+  args: string[];
+  cwd: string;
+  /** Receives standard output and standard error. */
+  logFile: string;
+  /** Default: this process's environment. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Child {
+  readonly pid: number;
+  /** Resolves with how it ended: "exit code 1", "SIGKILL". */
+  readonly ended: Promise<string>;
+  /** Signals the process and whatever it has forked. Does nothing once it has ended. */
+  signal(signal: NodeJS.Signals): void;
+}
+
+/** Starts a program in its own process group, so Ctrl-C reaches only its parent, which stops things in order. */
+export async function launch({ command, args, cwd, logFile, env }: Launch): Promise<Child> {
+  const log = openSync(logFile, "a", 0o600);
+  const child = spawn(command, args, { cwd, env, detached: true, stdio: ["ignore", log, log] });
+  closeSync(log);
+  const { pid } = child;
+  if (pid === undefined) {
+    const [error] = await once(child, "error");
+    throw new Error(`Could not run ${command}: ${error.message}`);
+  }
+  const untie = tieToThisProcess(pid);
+  let alive = true;
+  const ended = once(child, "exit").then(async ([code, signal]) => {
+    alive = false;
+    signalGroup(pid, "SIGKILL"); // nginx's workers would outlive a killed master
+    await untie();
+    return signal ?? `exit code ${code}`;
+  });
+  return { pid, ended, signal: (signal) => alive && signalGroup(pid, signal) };
+}
+
+/** Runs a program to its end. A failure carries the end of its log. */
+export async function runToEnd(what: string, program: Launch): Promise<void> {
+  const how = await (await launch(program)).ended;
+  if (how !== "exit code 0") throw new Error(`${what} failed (${how}). ${logTail(program.logFile)}`);
+}
+
+/** A shell waits on a pipe from this process. However this process dies, the pipe closes and the group is killed. */
+function tieToThisProcess(groupId: number): () => Promise<void> {
+  const script = 'read -r _; kill -s KILL -- "-$1"';
+  const guard = spawn("/bin/sh", ["-c", script, "stocklock-guard", String(groupId)], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  const gone = once(guard, "exit").catch(() => {});
+  return async () => {
+    guard.kill("SIGKILL");
+    await gone;
+  };
+}
+
+function signalGroup(groupId: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-groupId, signal);
+  } catch (error) {
+    // The group is empty. macOS says EPERM when only zombies are left in it.
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== "ESRCH" && code !== "EPERM") throw error;
+  }
+}
+
+/** The last lines of a log, as a sentence for an error message. */
+export function logTail(logFile: string): string {
+  const file = openSync(logFile, "r");
+  try {
+    const buffer = Buffer.alloc(TAIL_BYTES);
+    const length = readSync(file, buffer, 0, TAIL_BYTES, Math.max(0, fstatSync(file).size - TAIL_BYTES));
+    const lines = buffer.toString("utf8", 0, length).trim().split("\n").slice(-TAIL_LINES);
+    return length === 0 ? `${logFile} is empty.` : `The end of ${logFile}:\n${lines.join("\n")}`;
+  } finally {
+    closeSync(file);
+  }
+}

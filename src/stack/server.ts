@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Child, type Launch, launch, logTail } from "./child.js";
+import { requireFreePort } from "./ports.js";
+
+const START_TIMEOUT_MS = 90_000;
+const STOP_TIMEOUT_MS = 10_000;
+const POLL_MS = 50;
+/** How long one readiness probe may take. */
+export const PROBE_TIMEOUT_MS = 2000;
+
+/** A real server on loopback. It never outlives the process that started it. */
+export interface Server {
+  readonly name: string;
+  readonly port: number;
+  /** Undefined while it is not running. */
+  readonly pid: number | undefined;
+  readonly logFile: string;
+  /** Resolves once it answers a real command. After `stop` or `kill` it has the same port and data. */
+  start(): Promise<void>;
+  /** Asks it to end, and kills it if it has not after ten seconds. */
+  stop(): Promise<void>;
+  /** SIGKILL. Resolves once it is gone. */
+  kill(): Promise<void>;
+  /** SIGSTOP: it keeps its connections and answers nothing. */
+  freeze(): void;
+  thaw(): void;
+  /** Calls back whenever it ends after a successful start, other than through `stop` or `kill`. */
+  onCrash(listener: (how: string) => void): void;
+}
+
+export interface ServerSpec extends Launch {
+  name: string;
+  port: number;
+  /** Rejects until the server is ready. */
+  probe(): Promise<unknown>;
+  /** Aborting it gives up a start that is under way. */
+  signal?: AbortSignal;
+}
+
+export async function startServer(spec: ServerSpec): Promise<Server> {
+  const server = new ServerProcess(spec);
+  await server.start();
+  return server;
+}
+
+class ServerProcess implements Server {
+  readonly name: string;
+  readonly port: number;
+  readonly logFile: string;
+  readonly #spec: ServerSpec;
+  readonly #crashListeners: ((how: string) => void)[] = [];
+  #child: Child | undefined;
+  #starting: Promise<void> | undefined;
+  #state: "stopped" | "starting" | "ready" = "stopped";
+
+  constructor(spec: ServerSpec) {
+    this.name = spec.name;
+    this.port = spec.port;
+    this.logFile = spec.logFile;
+    this.#spec = spec;
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  async start(): Promise<void> {
+    if (this.#state === "ready") return;
+    this.#starting ??= this.#start().finally(() => {
+      this.#starting = undefined;
+    });
+    await this.#starting;
+  }
+
+  stop(): Promise<void> {
+    return this.#end("SIGTERM");
+  }
+
+  kill(): Promise<void> {
+    return this.#end("SIGKILL");
+  }
+
+  freeze(): void {
+    this.#child?.signal("SIGSTOP");
+  }
+
+  thaw(): void {
+    this.#child?.signal("SIGCONT");
+  }
+
+  onCrash(listener: (how: string) => void): void {
+    this.#crashListeners.push(listener);
+  }
+
+  async #start(): Promise<void> {
+    this.#state = "starting";
+    try {
+      await this.#child?.ended;
+      // Otherwise the probe could be answered by a stranger on the same port.
+      await requireFreePort(this.port, this.name);
+      const child = await launch(this.#spec);
+      this.#child = child;
+      void child.ended.then((how) => this.#onEnded(how));
+      await this.#untilReady(child);
+      this.#state = "ready";
+    } catch (error) {
+      this.#state = "stopped";
+      await this.#signalAndWait("SIGKILL");
+      throw error;
+    }
+  }
+
+  async #untilReady(child: Child): Promise<void> {
+    const deadline = performance.now() + START_TIMEOUT_MS;
+    for (;;) {
+      const problem = await this.#spec.probe().then(() => undefined, String);
+      this.#spec.signal?.throwIfAborted();
+      if (this.#state !== "starting") throw new Error(`${this.name} was stopped while it was starting.`);
+      if (!this.#child) throw new Error(`${this.name} did not start (${await child.ended}). ${logTail(this.logFile)}`);
+      if (problem === undefined) return;
+      if (performance.now() > deadline) {
+        const seconds = START_TIMEOUT_MS / 1000;
+        throw new Error(`${this.name} was not ready after ${seconds} s (${problem}). ${logTail(this.logFile)}`);
+      }
+      await sleep(POLL_MS);
+    }
+  }
+
+  #onEnded(how: string): void {
+    this.#child = undefined;
+    if (this.#state !== "ready") return;
+    this.#state = "stopped";
+    for (const listener of this.#crashListeners) listener(how);
+  }
+
+  async #end(signal: NodeJS.Signals): Promise<void> {
+    this.#state = "stopped";
+    await this.#signalAndWait(signal);
+    await this.#starting?.catch(() => {}); // reported to whoever called start()
+  }
+
+  async #signalAndWait(signal: NodeJS.Signals): Promise<void> {
+    const child = this.#child;
+    if (!child) return;
+    child.signal(signal);
+    child.signal("SIGCONT"); // a frozen process acts on no signal but SIGKILL
+    const timer = setTimeout(() => child.signal("SIGKILL"), STOP_TIMEOUT_MS);
+    await child.ended;
+    clearTimeout(timer);
+  }
+}
+
+/** Sends one GET and returns its status. */
+export async function httpStatus(url: string): Promise<number> {
+  const response = await fetch(url, {
+    headers: { connection: "close" },
+    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
+  });
+  await response.arrayBuffer();
+  return response.status;
+}

@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { keptSecret, privateFolder } from "./files.js";
+import { type MysqlServer, startMysql } from "./mysql.js";
+import { type NginxServer, startNginx } from "./nginx.js";
+import { type NodeServer, startNodeProcess } from "./node.js";
+import { freePorts } from "./ports.js";
+import type { Flavor } from "./programs.js";
+import { type RedisServer, startRedis } from "./redis.js";
+import type { Server } from "./server.js";
+
+const NODE_COUNT = 3;
+
+/** Every port that is not given is a free one. */
+export interface StackOptions {
+  dir: string;
+  /** nginx's port. */
+  port?: number;
+  /** One node is started on each. Default: `nodeCount` free ports. */
+  nodePorts?: readonly number[];
+  nodeCount?: number;
+  /** A Redis to use instead of starting one. */
+  redisUrl?: string;
+  /** A database to use instead of starting a server. */
+  mysqlUrl?: string;
+  mysqlPort?: number;
+  flavor?: Flavor;
+  /** More settings for the nodes. Without ADMIN_TOKEN, one is made and kept in `dir`. */
+  env?: NodeJS.ProcessEnv;
+  /** What the nodes run instead of `stocklock serve`. */
+  script?: string;
+  args?: string[];
+  /** Aborting it gives up the start. */
+  signal?: AbortSignal;
+  onStarted?(server: Server): void;
+}
+
+export interface Stack {
+  /** nginx's address. */
+  readonly url: string;
+  readonly adminToken: string;
+  readonly redisUrl: string;
+  readonly mysqlUrl: string;
+  readonly nodes: readonly NodeServer[];
+  readonly nginx: NginxServer;
+  /** Absent when `redisUrl` was given. */
+  readonly redis?: RedisServer;
+  /** Absent when `mysqlUrl` was given. */
+  readonly mysql?: MysqlServer;
+  /** Stops every server, and keeps the data. */
+  stop(): Promise<void>;
+}
+
+export function mysqlFolder(stackDir: string): string {
+  return join(stackDir, "mysql");
+}
+
+/** Starts MySQL, Redis, the nodes and nginx. If one of them fails, none is left running. */
+export async function startStack(options: StackOptions): Promise<Stack> {
+  const { signal, script, args } = options;
+  const dir = privateFolder(options.dir);
+  const tiers = new Tiers(options.onStarted);
+  try {
+    let { mysqlUrl, redisUrl } = options;
+    let mysql: MysqlServer | undefined;
+    let redis: RedisServer | undefined;
+    if (mysqlUrl === undefined) {
+      const { mysqlPort: port, flavor } = options;
+      mysql = await tiers.add(startMysql({ dir: mysqlFolder(dir), port, flavor, signal }));
+      mysqlUrl = mysql.url;
+    }
+    if (redisUrl === undefined) {
+      redis = await tiers.add(startRedis({ dir: join(dir, "redis"), signal }));
+      redisUrl = redis.url;
+    }
+
+    const adminToken = options.env?.ADMIN_TOKEN || keptSecret(join(dir, "admin-token"));
+    const env = { ...options.env, REDIS_URL: redisUrl, MYSQL_URL: mysqlUrl, ADMIN_TOKEN: adminToken };
+    const nodePorts = options.nodePorts ?? (await freePorts(options.nodeCount ?? NODE_COUNT));
+    const nodes = await tiers.addAll(
+      nodePorts.map((port, index) =>
+        startNodeProcess({ dir: join(dir, "nodes"), name: `node${index + 1}`, port, env, script, args, signal }),
+      ),
+    );
+
+    const nginx = await tiers.add(startNginx({ dir: join(dir, "nginx"), port: options.port, nodePorts, signal }));
+    return { url: nginx.url, adminToken, redisUrl, mysqlUrl, nodes, nginx, redis, mysql, stop: () => tiers.stop() };
+  } catch (error) {
+    await tiers.stop();
+    throw error;
+  }
+}
+
+/** The servers started so far. They stop in reverse, so a node finishes its work while the database is still there. */
+class Tiers {
+  readonly #tiers: Server[][] = [];
+  readonly #onStarted: StackOptions["onStarted"];
+
+  constructor(onStarted: StackOptions["onStarted"]) {
+    this.#onStarted = onStarted;
+  }
+
+  async add<S extends Server>(starting: Promise<S>): Promise<S> {
+    await this.addAll([starting]);
+    return starting;
+  }
+
+  async addAll<S extends Server>(starting: Promise<S>[]): Promise<S[]> {
+    const results = await Promise.allSettled(starting);
+    const started = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+    this.#tiers.push(started);
+    for (const server of started) this.#onStarted?.(server);
+    return Promise.all(starting);
+  }
+
+  async stop(): Promise<void> {
+    for (const tier of this.#tiers.toReversed()) await Promise.all(tier.map((server) => server.stop()));
+  }
+}
