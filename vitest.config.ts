@@ -1,0 +1,42 @@
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import type { Need } from "./src/stack/install.js";
+
+const all = process.env.TEST_ALL === "1";
+
+// The tests start their own servers, and must never reach the developer's.
+for (const name of ["REDIS_URL", "MYSQL_URL", "ADMIN_TOKEN", "API_TOKEN"]) delete process.env[name];
+
+function project(name: string, folders: string[], needs: Need[]): TestProjectInlineConfiguration {
+  return {
+    test: {
+      name,
+      include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
+      provide: { needs },
+      globalSetup: "test/support/global-setup.ts",
+      maxWorkers: 2,
+      testTimeout: 60_000,
+      hookTimeout: 120_000,
+      expect: { poll: { timeout: 20_000 } },
+    },
+  };
+}
+
+const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    teardownTimeout: 30_000,
+    projects: [
+      project("unit", ["lock", "unit"], ["redis"]),
+      project("stack", ["stack"], withDatabase("database")),
+      ...(all
+        ? [
+            project("mysql", ["service"], withDatabase("mysql")),
+            project("mariadb", ["service"], withDatabase("mariadb")),
+            project("deploy", ["deploy"], withDatabase("mysql")),
+          ]
+        : [project("service", ["service"], withDatabase("database"))]),
+    ],
+  },
+});
