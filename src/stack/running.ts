@@ -1,4 +1,4 @@
-import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { privateFolder, readIfPresent, writePrivate } from "./files.js";
 
@@ -33,7 +33,7 @@ export function findRunningStack(dataDir: string): RunningStack | undefined {
 
 /** Takes the data folder for this process, or throws if another `up` has it. */
 export function claimDataFolder(dataDir: string): Claim {
-  const file = join(privateFolder(dataDir), CLAIM_FILE);
+  const file = join(makeDataFolder(dataDir), CLAIM_FILE);
   const self: Owner = { pid: process.pid, identity: identityOf(process.pid) ?? "" };
   while (!createExclusively(file, JSON.stringify(self))) {
     const owner = liveOwner(file);
@@ -51,6 +51,20 @@ export function claimDataFolder(dataDir: string): Claim {
       writePrivate(file, JSON.stringify({ ...self, stack: { url, redisUrl, mysqlUrl, adminToken } })),
     release: () => rmSync(file, { force: true }),
   };
+}
+
+function makeDataFolder(dataDir: string): string {
+  try {
+    const isNew = !existsSync(dataDir);
+    const dir = privateFolder(dataDir);
+    accessSync(dir, constants.W_OK | constants.X_OK);
+    if (isNew) writePrivate(join(dir, ".gitignore"), "*\n"); // it will hold passwords
+    return dir;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const reason = code === "EEXIST" ? "it is a file" : code === "EACCES" ? "this user may not write there" : code;
+    throw new Error(`Cannot keep data in ${resolve(dataDir)}: ${reason}. Choose another folder with --data.`);
+  }
 }
 
 /** A hard link appears with its content, and only if the name is free. */

@@ -95,6 +95,7 @@ class ServerProcess implements Server {
   async #start(): Promise<void> {
     this.#state = "starting";
     try {
+      this.#spec.signal?.throwIfAborted();
       await this.#child?.ended;
       // Otherwise the probe could be answered by a stranger on the same port.
       await requireFreePort(this.port, this.name);

@@ -1,0 +1,125 @@
+import { once } from "node:events";
+import { join, resolve } from "node:path";
+import { describeStack, withoutSecrets } from "./banner.js";
+import { readIfPresent, writePrivate } from "./files.js";
+import { ensureServers, type Need } from "./install.js";
+import { chooseFlavor, rememberedFlavor } from "./mysql-data.js";
+import { freePort, portState, requireFreePort } from "./ports.js";
+import type { Flavor } from "./programs.js";
+import { restartOnCrash } from "./restart.js";
+import { claimDataFolder } from "./running.js";
+import { mysqlFolder, type Stack, startStack } from "./stack.js";
+
+export const DEFAULT_PORT = 888;
+export const DEFAULT_NODE_PORTS: readonly number[] = [9090, 9091, 9092];
+export const DEFAULT_STOCK = 1000;
+const UNPRIVILEGED_PORT = 8888;
+const REQUEST_TIMEOUT_MS = 30_000;
+
+export interface UpFlags {
+  port: number;
+  nodePorts: readonly number[];
+  data: string;
+  stock?: number;
+  database?: Flavor;
+}
+
+type Say = (line: string) => void;
+
+/** Runs the whole stack until `signal` aborts. `env` holds the nodes' settings. */
+export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<void> {
+  if (process.platform === "win32") throw new Error("On Windows, use docker compose up, or run this in WSL.");
+  const dir = resolve(flags.data);
+  const claim = claimDataFolder(dir);
+  let stack: Stack | undefined;
+  try {
+    stack = await start({ ...flags, data: dir }, env, say, signal);
+    const remaining = await stockDefaultItem(stack, flags.stock);
+    claim.publish(stack);
+    say(describeStack(stack, { dir, remaining, env }));
+    if (!signal.aborted) await once(signal, "abort");
+    say("Stopping");
+  } finally {
+    await stack?.stop();
+    claim.release();
+  }
+  say(`Stopped. The data is kept in ${dir}`);
+}
+
+async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<Stack> {
+  const { data: dir, nodePorts } = flags;
+  const redisUrl = env.REDIS_URL || undefined;
+  const mysqlUrl = env.MYSQL_URL || undefined;
+  const port = await checkPorts(flags, say);
+
+  const needs: Need[] = ["nginx"];
+  if (!redisUrl) needs.push("redis");
+  if (!mysqlUrl) needs.push(neededDatabase(flags));
+  await ensureServers(needs, { say, signal });
+
+  say(`Starting, with data and logs in ${dir}`);
+  if (redisUrl) say(`  waiting for the Redis in REDIS_URL, ${withoutSecrets(redisUrl)}`);
+  if (mysqlUrl) say(`  waiting for the database in MYSQL_URL, ${withoutSecrets(mysqlUrl)}`);
+  const mysqlPort = mysqlUrl ? undefined : await usualMysqlPort(dir, [port, ...nodePorts]);
+  const stack = await startStack({
+    dir,
+    port,
+    nodePorts,
+    redisUrl,
+    mysqlUrl,
+    mysqlPort,
+    flavor: flags.database,
+    env,
+    signal,
+    onStarted: (server) => say(`  ${server.name} is up (process ${server.pid})`),
+  });
+  const stopRestarting = restartOnCrash([stack.mysql, stack.redis, ...stack.nodes, stack.nginx], say, signal);
+  return {
+    ...stack,
+    stop() {
+      stopRestarting();
+      return stack.stop();
+    },
+  };
+}
+
+/** Fails before anything slow has begun. Returns nginx's port. */
+async function checkPorts({ port: wanted, nodePorts }: UpFlags, say: Say): Promise<number> {
+  const port = wanted === DEFAULT_PORT && (await portState(wanted)) === "forbidden" ? UNPRIVILEGED_PORT : wanted;
+  if (port !== wanted) say(`This user may not open port ${wanted}, so nginx listens on ${port} instead.`);
+  if (nodePorts.includes(port)) throw new Error(`Port ${port} is in both --port and --node-ports.`);
+  await requireFreePort(port, "nginx", "Choose another with --port.");
+  for (const nodePort of nodePorts) await requireFreePort(nodePort, "a node", "Choose others with --node-ports.");
+  return port;
+}
+
+function neededDatabase({ data, database }: UpFlags): Need {
+  const dir = mysqlFolder(data);
+  return database ? chooseFlavor(dir, database) : (rememberedFlavor(dir) ?? "database");
+}
+
+/** Last time's port if it is free, so that a connection saved in a MySQL client keeps working. */
+async function usualMysqlPort(dir: string, reserved: number[]): Promise<number> {
+  const file = join(dir, "mysql-port");
+  const last = Number.parseInt(readIfPresent(file) ?? "", 10);
+  if (last > 0 && !reserved.includes(last) && (await portState(last)) === "free") return last;
+  const port = await freePort(reserved);
+  writePrivate(file, `${port}\n`);
+  return port;
+}
+
+/** Sets the default item's stock if asked to, or if there is no such item yet. Returns what is in stock. */
+async function stockDefaultItem(stack: Stack, stock: number | undefined): Promise<number> {
+  const request = (method: string, body?: object): Promise<Response> =>
+    fetch(`${stack.nodes[0]?.url}/items/default`, {
+      method,
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${stack.adminToken}`, "content-type": "application/json", connection: "close" },
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+  let response = stock === undefined ? await request("GET") : undefined;
+  if (!response || response.status === 404) response = await request("PUT", { remaining: stock ?? DEFAULT_STOCK });
+  if (!response.ok) throw new Error(`Could not stock the default item: ${await response.text()}`);
+  const item = (await response.json()) as { remaining: number };
+  return item.remaining;
+}
