@@ -1,0 +1,59 @@
+// Runs scripts/setup.js in a small project, with an npm that records what it is asked to do.
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { packageFile } from "../../src/stack/files.js";
+import { tempDir } from "../support/stack.js";
+
+const NPM = `#!/bin/sh
+echo "$1" >> calls
+case "$1" in
+  ci) mkdir -p node_modules/typescript; cp package-lock.json node_modules/.package-lock.json ;;
+  run) if grep -q broken src/a.ts; then exit 1; fi; cp -R src dist ;;
+esac
+`;
+
+function project() {
+  const dir = tempDir();
+  const write = (file: string, text: string) => writeFileSync(join(dir, file), text, { mode: 0o755 });
+  const lock = (version: string) =>
+    write("package-lock.json", JSON.stringify({ packages: { "": {}, "node_modules/typescript": { version } } }));
+  for (const file of ["scripts", "package.json", "tsconfig.json"]) {
+    cpSync(packageFile(file), join(dir, file), { recursive: true });
+  }
+  mkdirSync(join(dir, "src"));
+  write("src/a.ts", "1");
+  write("npm", NPM);
+  lock("1.0.0");
+  function setUp(...args: string[]) {
+    write("calls", "");
+    const env = { PATH: `${dir}:${process.env.PATH}` };
+    const { status } = spawnSync(process.execPath, [join(dir, "scripts/setup.js"), ...args], { env });
+    return { status, calls: readFileSync(join(dir, "calls"), "utf8").split("\n").filter(Boolean) };
+  }
+  return { dir, write, lock, setUp };
+}
+
+test("set-up installs and builds once, and again only what has changed", () => {
+  const { dir, write, lock, setUp } = project();
+  expect(setUp()).toEqual({ status: 0, calls: ["ci", "run"] });
+  expect(setUp().calls).toEqual([]);
+  write("src/a.ts", "2");
+  expect(setUp().calls).toEqual(["run"]);
+  rmSync(join(dir, "dist"), { recursive: true });
+  expect(setUp().calls).toEqual(["run"]);
+  lock("2.0.0");
+  expect(setUp().calls).toContain("ci");
+});
+
+test("a failed build fails the set-up, and is tried again next time", () => {
+  const { write, setUp } = project();
+  write("src/a.ts", "broken");
+  expect(setUp().status).toBe(1);
+  expect(setUp()).toEqual({ status: 1, calls: ["run"] });
+});
+
+test("as the prepare step of an install without the compiler, it does nothing", () => {
+  expect(project().setUp("--no-install")).toEqual({ status: 0, calls: [] });
+});
