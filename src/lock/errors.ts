@@ -1,0 +1,39 @@
+export type LockErrorCode = "LOCK_TIMEOUT" | "LOCK_UNAVAILABLE" | "LOCK_LOST" | "LOCK_CLOSED";
+
+/** `expired`: not renewed in time. `taken`: the key was deleted or has another owner. `max_hold`: held too long. */
+export type LossReason = "expired" | "taken" | "max_hold";
+
+export class LockError extends Error {
+  override readonly name = "LockError";
+  readonly code: LockErrorCode;
+  readonly key: string;
+
+  constructor(code: LockErrorCode, key: string, problem: string, cause?: unknown) {
+    super(`Lock ${JSON.stringify(key)} ${problem}`, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.key = key;
+  }
+}
+
+const LOSSES: Record<LossReason, string> = {
+  expired: "its lease ran out",
+  taken: "its key was deleted or taken by another owner",
+  max_hold: "it was held for maxHoldMs",
+};
+
+export function lostError(key: string, reason: LossReason): LockError {
+  return new LockError("LOCK_LOST", key, `was lost: ${LOSSES[reason]}`);
+}
+
+export function timeoutError(key: string, waitMs: number): LockError {
+  return new LockError("LOCK_TIMEOUT", key, `was still held by someone else after ${waitMs} ms`);
+}
+
+export function unavailableError(key: string, cause?: unknown): LockError {
+  const detail = cause instanceof Error ? cause.message : "Redis did not answer in time";
+  return new LockError("LOCK_UNAVAILABLE", key, `is unavailable: ${detail}`, cause);
+}
+
+export function closedError(key: string): LockError {
+  return new LockError("LOCK_CLOSED", key, "cannot be acquired: this RedisLock is closed");
+}
