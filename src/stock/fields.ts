@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { MAX_QUANTITY, MAX_STOCK } from "./model.js";
+
+// What counts as a SKU or a number, wherever it is typed: JSON, a form, a URL, a flag or a setting.
+
+const missingOr = (rule: string) => ({
+  error: ({ input }: { input: unknown }) => (input === undefined ? "is required" : rule),
+});
+
+export function text(maxLength: number): z.ZodType<string> {
+  const rule = `must be text of 1 to ${maxLength} characters`;
+  return z.preprocess(
+    (value) => (typeof value === "string" || Number.isSafeInteger(value) ? String(value).trim().normalize() : value),
+    z
+      .string(missingOr(rule))
+      .refine((value) => value !== "" && (value.length <= maxLength || [...value].length <= maxLength), rule)
+      .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), "must not contain control characters or broken Unicode")
+      .meta({ minLength: 1, maxLength }),
+  );
+}
+
+export function wholeNumber(min: number, max: number): z.ZodType<number> {
+  const rule = `must be a whole number from ${min} to ${max}, in plain digits`;
+  return z.preprocess(
+    (value) => (typeof value === "string" && /^\s*[+-]?\d+\s*$/.test(value) ? Number(value) : value),
+    z.int(missingOr(rule)).min(min, rule).max(max, rule),
+  );
+}
+
+export const sku: z.ZodType<string> = text(64);
+export const label: z.ZodType<string> = text(128);
+export const quantity: z.ZodType<number> = wholeNumber(1, MAX_QUANTITY);
+export const stock: z.ZodType<number> = wholeNumber(0, MAX_STOCK);
+export const stockChange: z.ZodType<number> = wholeNumber(-MAX_QUANTITY, MAX_QUANTITY).refine(
+  (value) => value !== 0,
+  "must not be 0",
+);

@@ -1,0 +1,40 @@
+export type RefusalCode =
+  | "invalid_request"
+  | "unknown_item"
+  | "unknown_order"
+  | "sold_out"
+  | "stock_changed"
+  | "idempotency_key_reused"
+  | "unavailable"
+  | "overloaded"
+  | "outcome_unknown";
+
+/** A "no" with a name. It is not an Error: after a sell-out every request gets one, and stack traces are dear. */
+export class Refusal<Code extends string = RefusalCode> {
+  constructor(
+    readonly code: Code,
+    /** What happened and what to do, for a person. */
+    readonly detail: string,
+    /** Further fields for a program, such as `remaining`. */
+    readonly facts?: Record<string, unknown>,
+  ) {}
+}
+
+export function unknownItem(sku: string): Refusal {
+  return new Refusal("unknown_item", `There is no item "${sku}". Check its spelling and case, or set its stock first.`);
+}
+
+export function unavailable(cause: string): Refusal {
+  return new Refusal("unavailable", `${cause} This attempt changed nothing. Repeat it with the same Idempotency-Key.`);
+}
+
+export function overloaded(): Refusal {
+  const detail =
+    "Too many requests are waiting. This attempt changed nothing. Repeat it with the same Idempotency-Key.";
+  return new Refusal("overloaded", detail);
+}
+
+export function outcomeUnknown(): Refusal {
+  const detail = "MySQL did not confirm the write, which may have happened. Repeat it with the same Idempotency-Key.";
+  return new Refusal("outcome_unknown", detail);
+}

@@ -1,0 +1,128 @@
+import { v7 as uuidv7 } from "uuid";
+import { LockError } from "../lock/index.js";
+import type { Outcome } from "./commands.js";
+import { type Decision, decide } from "./decide.js";
+import { Refusal, unavailable } from "./refusal.js";
+import { type StockStore, StoreError, type Write } from "./store.js";
+import type { Ticket } from "./ticket.js";
+
+export const MAX_ROUND_SIZE = 500;
+const MAX_REMEMBERED_ITEMS = 10_000;
+
+/** The part of `RedisLock` that a round uses. */
+export interface ItemLock {
+  acquire(key: string): Promise<{ fence: number | null; release(): Promise<unknown> }>;
+}
+
+export interface RoundObserver {
+  committed(size: number): void;
+  conflicted(): void;
+  failed(error: unknown): void;
+}
+
+export interface RoundParts {
+  node: string;
+  lock: ItemLock;
+  store: StockStore;
+  observer: RoundObserver;
+}
+
+interface Round extends Decision {
+  tickets: Ticket[];
+}
+
+/** Serves an item's queue a round at a time: lock, read, decide, write if nothing has changed, release. */
+export class Rounds {
+  /** Items last seen with stock. Only a hint: it chooses whether to lock before reading or after. */
+  private readonly selling = new Set<string>();
+
+  constructor(private readonly parts: RoundParts) {}
+
+  /** Never rejects. Tickets that it leaves unanswered stay in the queue for the next round. */
+  async serve(sku: string, queue: ReadonlySet<Ticket>): Promise<void> {
+    try {
+      if (!this.selling.has(sku)) {
+        // Refusals and replays write nothing, so they need no lock.
+        const round = await this.plan(sku, queue, null);
+        if (!round.write) return answer(round);
+      }
+      await this.serveLocked(sku, queue);
+    } catch (error) {
+      this.selling.delete(sku);
+      this.parts.observer.failed(error);
+      // Those who came late to a long wait for the lock still have time.
+      if (error instanceof LockError && error.code === "LOCK_TIMEOUT") return;
+      const refusal = unavailable(`${error instanceof LockError ? "Redis" : "MySQL"} is not available.`);
+      for (const ticket of queue) ticket.answer(refusal);
+    }
+  }
+
+  private async serveLocked(sku: string, queue: ReadonlySet<Ticket>): Promise<void> {
+    const lease = await this.parts.lock.acquire(`lock:stock:${sku}`);
+    try {
+      const round = await this.plan(sku, queue, lease.fence);
+      if (round.write && !(await this.commit(round, round.write))) return;
+      this.remember(sku, round.write);
+      answer(round);
+    } finally {
+      await lease.release();
+    }
+  }
+
+  private async plan(sku: string, queue: ReadonlySet<Ticket>, fence: number | null): Promise<Round> {
+    const taken = take(queue, MAX_ROUND_SIZE);
+    const snapshot = await this.parts.store.read({ sku, keys: taken.map((ticket) => ticket.request.key) });
+    // Whoever timed out during the read was told that nothing changed.
+    const tickets = taken.filter((ticket) => ticket.isWaiting());
+    const requests = tickets.map((ticket) => ticket.request);
+    return { tickets, ...decide(snapshot, requests, { node: this.parts.node, fence, newId: uuidv7 }) };
+  }
+
+  /** False if the round has to be done again. */
+  private async commit({ tickets, outcomes }: Round, write: Write): Promise<boolean> {
+    const { store, observer } = this.parts;
+    const writers = tickets.filter((_, index) => isNewlyAccepted(outcomes[index]));
+    const count = (writes: number) => {
+      for (const ticket of writers) ticket.unconfirmedWrites += writes;
+    };
+
+    count(+1);
+    try {
+      const result = await store.commit(write);
+      count(-1);
+      if (result === "committed") observer.committed(tickets.length);
+      if (result === "stale") observer.conflicted();
+      return result === "committed";
+    } catch (error) {
+      const mayHaveRun = !(error instanceof StoreError) || error.mayHaveRun;
+      if (!mayHaveRun) count(-1);
+      if (!mayHaveRun || writers[0]?.unconfirmedWrites !== 1) throw error;
+      // One more round finds these keys in the ledger or writes them again. The version check lets one write in.
+      observer.failed(error);
+      return false;
+    }
+  }
+
+  private remember(sku: string, write: Write | undefined): void {
+    if (this.selling.size >= MAX_REMEMBERED_ITEMS) this.selling.clear();
+    if (write && write.after.remaining > 0) this.selling.add(sku);
+    else this.selling.delete(sku);
+  }
+}
+
+function take(queue: ReadonlySet<Ticket>, limit: number): Ticket[] {
+  const taken: Ticket[] = [];
+  for (const ticket of queue) {
+    if (taken.length === limit) break;
+    if (ticket.isWaiting()) taken.push(ticket);
+  }
+  return taken;
+}
+
+function isNewlyAccepted(outcome: Outcome | undefined): boolean {
+  return !(outcome instanceof Refusal) && outcome?.replayed === false;
+}
+
+function answer({ tickets, outcomes }: Round): void {
+  for (const [index, outcome] of outcomes.entries()) tickets[index]?.answer(outcome);
+}
