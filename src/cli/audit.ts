@@ -1,0 +1,32 @@
+import { Command } from "commander";
+import { withFrozenStore } from "../mysql/store.js";
+import { type AuditReport, audit } from "../stock/audit.js";
+import { withDatabase } from "./database.js";
+import { type TargetFlags, withTarget } from "./options.js";
+
+const COULD_NOT_CHECK = 2;
+
+export function auditCommand(): Command {
+  return withTarget(new Command("audit"))
+    .description("check the ledger against the stock (exit 0: sound, 1: a fault, 2: could not check)")
+    .option("--json", "print the report as JSON")
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_CHECK))
+    .action(async (flags: TargetFlags & { json?: boolean }) => {
+      process.exitCode = COULD_NOT_CHECK;
+      const report = await withDatabase(flags, (database) => withFrozenStore(database, audit));
+      console.log(flags.json ? JSON.stringify(report, null, 2) : describe(report));
+      process.exitCode = report.sound ? 0 : 1;
+    });
+}
+
+function describe(report: AuditReport): string {
+  const { items, entries, orders, sold, faultCount, adjustmentCount } = report;
+  return [
+    ...report.adjustments.map(
+      ({ sku, delta, status }) => `${JSON.stringify(sku)}: adjustment by hand of ${delta}, ${status}`,
+    ),
+    ...report.faults.map(({ sku, code, detail }) => `${JSON.stringify(sku)}: FAULT ${code}: ${detail}`),
+    `Items ${items}, entries ${entries}, orders ${orders}, units sold ${sold}, adjustments ${adjustmentCount}.`,
+    report.sound ? "Sound: the ledger accounts for all the stock." : `NOT SOUND. Faults: ${faultCount}.`,
+  ].join("\n");
+}

@@ -1,0 +1,22 @@
+import { errorCode } from "../mysql/connection.js";
+import { Database } from "../mysql/database.js";
+import { describeError } from "../node/log.js";
+import { StoreError } from "../stock/store.js";
+import { type TargetFlags, targetSettings } from "./options.js";
+
+/** A statement over a whole ledger may take longer than a request. */
+const STATEMENT_TIMEOUT_MS = 300_000;
+
+/** For commands that only read, and so need no Redis. */
+export async function withDatabase<T>(flags: TargetFlags, work: (database: Database) => Promise<T>): Promise<T> {
+  const database = new Database((await targetSettings(flags)).mysqlUrl, STATEMENT_TIMEOUT_MS);
+  try {
+    return await work(database);
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+    const outdated = ["ER_NO_SUCH_TABLE", "ER_BAD_FIELD_ERROR"].includes(errorCode(error.cause));
+    throw new Error(`MYSQL_URL: ${describeError(error.cause)}${outdated ? ". Run `stocklock migrate` first." : ""}`);
+  } finally {
+    await database.close();
+  }
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { describeError } from "../node/log.js";
+import { VERSION } from "../node/version.js";
+import { Refusal } from "../stock/refusal.js";
+import { auditCommand } from "./audit.js";
+import { migrateCommand } from "./migrate.js";
+import { serveCommand } from "./serve.js";
+import { stockCommand } from "./stock.js";
+import { upCommand } from "./up.js";
+
+const program = new Command("stocklock")
+  .description("Sells limited stock from many nodes and never oversells.")
+  .version(VERSION)
+  .enablePositionalOptions();
+for (const command of [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand]) {
+  program.addCommand(command());
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`stocklock: ${error instanceof Refusal ? error.detail : describeError(error)}`);
+  process.exitCode ||= 1;
+}
+// A connection to a frozen server must not keep a finished command alive.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -1,0 +1,74 @@
+import Table from "cli-table3";
+import { Command } from "commander";
+import { v7 as uuidv7 } from "uuid";
+import { mysqlStore } from "../mysql/store.js";
+import { createCore } from "../node/core.js";
+import { describeError } from "../node/log.js";
+import { succeedsWithin } from "../node/within.js";
+import type { Restock, SetStock } from "../stock/commands.js";
+import * as fields from "../stock/fields.js";
+import { Lookups } from "../stock/lookups.js";
+import { DEFAULT_SKU, type Item } from "../stock/model.js";
+import { Refusal } from "../stock/refusal.js";
+import { withDatabase } from "./database.js";
+import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
+
+const MAX_SHOWN = 1000;
+
+interface ChangeFlags extends TargetFlags {
+  sku: string;
+  key?: string;
+}
+
+export function stockCommand(): Command {
+  const stock = new Command("stock").description("read or change stock, through the same lock and ledger");
+  const changing = (name: string) =>
+    withTarget(stock.command(name), ["mysqlUrl", "redisUrl"])
+      .option("--sku <sku>", "the item", checkedBy(fields.sku), DEFAULT_SKU)
+      .option("--key <key>", "an idempotency key, to repeat a change safely", checkedBy(fields.text(255)));
+
+  withTarget(stock.command("show"))
+    .description("show every item, or one")
+    .option("--sku <sku>", "only this item", checkedBy(fields.sku))
+    .action(show);
+  changing("set")
+    .description("create an item or set its stock")
+    .argument("<n>", "the stock", checkedBy(fields.stock))
+    .action((remaining: number, flags: ChangeFlags) => change({ type: "set", sku: flags.sku, remaining }, flags));
+  changing("add")
+    .description("add stock; a negative number writes it off")
+    .argument("<n>", "how many", checkedBy(fields.stockChange))
+    .action((quantity: number, flags: ChangeFlags) => change({ type: "restock", sku: flags.sku, quantity }, flags));
+  return stock;
+}
+
+async function show(flags: TargetFlags & { sku?: string }): Promise<void> {
+  await withDatabase(flags, async (database) => {
+    const find = new Lookups(mysqlStore(database));
+    if (flags.sku) return printItems([await find.item(flags.sku)]);
+    const { items, next } = await find.items({ limit: MAX_SHOWN });
+    printItems(items);
+    if (next) console.log(`These are the first ${MAX_SHOWN} items. Use --sku for another, or GET /items for all.`);
+  });
+}
+
+async function change(command: SetStock | Restock, flags: ChangeFlags): Promise<void> {
+  const key = flags.key ?? uuidv7();
+  let cause = "";
+  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}`);
+  const core = createCore(await targetSettings(flags), { committed() {}, conflicted() {}, failed });
+  const outcome = await core.queues.submit(command, key);
+  await succeedsWithin(1000, core.close());
+  if (!(outcome instanceof Refusal)) return printItems([outcome.answer as Item]);
+  throw new Error(`${outcome.detail.replace("the same Idempotency-Key", `--key ${key}`)}${cause}`);
+}
+
+function printItems(items: Item[]): void {
+  const table = new Table({
+    head: ["sku", "remaining", "held", "sold"],
+    colAligns: ["left", "right", "right", "right"],
+    style: { head: [], border: [], compact: true },
+  });
+  table.push(...items.map(({ sku, remaining, held, sold }) => [sku, remaining, held, sold]));
+  console.log(table.toString());
+}

@@ -1,0 +1,76 @@
+import express, { type Express, type NextFunction, type Request, type Response } from "express";
+import { Refusal, unavailable } from "../stock/refusal.js";
+import { StoreError } from "../stock/store.js";
+import { checkAccess, type Tokens } from "./access.js";
+import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
+import { claimKey } from "./idempotency-key.js";
+import { invalid, type Problem, problem } from "./problems.js";
+import { sendProblem } from "./send.js";
+
+export interface HttpObserver {
+  /** `route` is the pattern, such as `/items/{sku}`. */
+  answered(request: { method: string; route: string; status: number; ms: number }): void;
+  failed(error: unknown): void;
+}
+
+export interface AppOptions extends Tokens {
+  nodeName: string;
+  endpoints: Endpoint[];
+  observer: HttpObserver;
+}
+
+export function createApp(options: AppOptions): Express {
+  const { nodeName, endpoints, observer } = options;
+  const app = express().disable("x-powered-by");
+
+  app.use((req, res, next) => {
+    const startedAt = performance.now();
+    res.setHeader("X-Served-By", nodeName);
+    res.on("finish", () => {
+      const route = res.locals.route ?? "NOT_FOUND";
+      observer.answered({ method: req.method, route, status: res.statusCode, ms: performance.now() - startedAt });
+    });
+    next();
+  });
+
+  for (const path of new Set(endpoints.map((endpoint) => endpoint.path))) {
+    const onPath = endpoints.filter((endpoint) => endpoint.path === path);
+    app.all(path.replace(/\{(\w+)\}/g, ":$1"), (req, res) => {
+      res.locals.route = path;
+      const endpoint = chooseByMethod(onPath, req, res);
+      const key = endpoint.method === "get" ? "" : claimKey(req, res);
+      checkAccess(req, endpoint.access, options);
+      return endpoint.serve(req, res, key);
+    });
+  }
+
+  app.use((_req, res) => {
+    sendProblem(res, problem("not_found", "There is no such route. To buy, POST /stock/decrement."));
+  });
+  app.use((error: unknown, _req: Request, res: Response, _next: NextFunction) => {
+    sendProblem(res, toProblem(error, observer));
+  });
+  return app;
+}
+
+function chooseByMethod(endpoints: Endpoint[], req: Request, res: Response): Endpoint {
+  const method = req.method === "HEAD" ? "get" : req.method.toLowerCase();
+  const endpoint = endpoints.find((candidate) => candidate.method === method);
+  if (endpoint) return endpoint;
+  const allowed = endpoints.map((candidate) => candidate.method.toUpperCase());
+  res.setHeader("Allow", allowed.join(", "));
+  throw problem("method_not_allowed", `Use ${allowed.join(" or ")} here, not ${req.method}.`);
+}
+
+function toProblem(error: unknown, observer: HttpObserver): Problem {
+  if (error instanceof Refusal) return error;
+  // Express and its body parser put a status on what they refuse.
+  const status = error instanceof Error && "status" in error ? error.status : undefined;
+  if (status === 413) return problem("too_large", `The body is over ${MAX_BODY_BYTES} bytes. Send less.`);
+  if (status === 415) return problem("unsupported_media_type", "Unknown Content-Encoding. Send the body as it is.");
+  if (status === 400) return invalid(`The request cannot be read: ${(error as Error).message}.`);
+
+  observer.failed(error);
+  if (error instanceof StoreError) return unavailable("MySQL is not available.");
+  return problem("internal_error", "The node failed; its log says why. Repeat a write with the same Idempotency-Key.");
+}

@@ -1,0 +1,30 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { v7 as uuidv7 } from "uuid";
+import { invalid } from "./problems.js";
+
+const MAX_KEY_LENGTH = 255;
+
+/** The key of a write: the caller's, quoted or bare, or else a new one. It is echoed on the answer. */
+export function claimKey(req: IncomingMessage, res: ServerResponse): string {
+  const header = String(req.headers["idempotency-key"] ?? uuidv7());
+  res.setHeader("Idempotency-Key", header);
+  if (header.includes(",") && req.headersDistinct["idempotency-key"]?.length !== 1) {
+    throw invalid("Idempotency-Key is given more than once. Send one.");
+  }
+  const key = unquote(asText(header)).trim();
+  if (key === "" || [...key].length > MAX_KEY_LENGTH) {
+    throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
+  }
+  return key;
+}
+
+/** Node reads headers as Latin-1. Most clients send UTF-8. */
+function asText(header: string): string {
+  if (!/[\x80-\xff]/.test(header)) return header;
+  const utf8 = Buffer.from(header, "latin1").toString();
+  return utf8.includes("\ufffd") ? header : utf8;
+}
+
+function unquote(key: string): string {
+  return /^".*"$/.test(key) ? key.slice(1, -1).replace(/\\(["\\])/g, "$1") : key;
+}

@@ -1,0 +1,111 @@
+import { MIMEType } from "node:util";
+import type { Request } from "express";
+import type { z } from "zod";
+import { decodeText } from "./decode-text.js";
+import { invalid, problem } from "./problems.js";
+
+type Field = [name: string, value: unknown];
+
+const FORM = "application/x-www-form-urlencoded";
+
+/** Gathers the fields of the path, the query string and the body, and checks them as one. */
+export function readInput<Schema extends z.ZodObject>(req: Request, schema: Schema): z.output<Schema> {
+  const queryStart = req.url.indexOf("?");
+  const fields: Field[] = [
+    ...Object.entries(req.params),
+    ...(queryStart < 0 ? [] : formFields(req.url.slice(queryStart + 1))),
+    ...bodyFields(req),
+  ];
+  refuseRepeats(fields.map(([name]) => name));
+  const unknown = fields.find(([name]) => !Object.hasOwn(schema.shape, name));
+  if (unknown) {
+    const known = Object.keys(schema.shape).join(", ") || "no fields";
+    throw invalid(`${shown(unknown[0])} is not a field of this request, which takes ${known}.`);
+  }
+
+  const result = schema.safeParse(Object.fromEntries(fields));
+  if (result.success) return result.data;
+  throw invalid(result.error.issues.map((issue) => `${issue.path.join(".")} ${issue.message}.`.trim()).join(" "));
+}
+
+function bodyFields(req: Request): Field[] {
+  const body: unknown = req.body;
+  if (!Buffer.isBuffer(body) || body.length === 0) return [];
+  const { isJson, charset } = mediaType(req.headers["content-type"] ?? FORM);
+  const text = decodeBody(body, charset).trim();
+  if (text === "") return [];
+  // `curl -d '{…}'` labels JSON as a form.
+  return isJson || /^[{[]/.test(text) ? jsonFields(text) : formFields(text);
+}
+
+function mediaType(header: string): { isJson: boolean; charset?: string } {
+  if (header === "application/json") return { isJson: true };
+  try {
+    const { essence, params } = new MIMEType(header);
+    const isJson = essence === "application/json" || essence.endsWith("+json");
+    if (isJson || essence === FORM) return { isJson, charset: params.get("charset") ?? undefined };
+  } catch {
+    // Not a media type at all: refused below.
+  }
+  throw problem("unsupported_media_type", `Send the body as application/json or ${FORM}, not ${shown(header)}.`);
+}
+
+function decodeBody(body: Buffer, charset: string | undefined): string {
+  try {
+    return decodeText(body, charset);
+  } catch (error) {
+    if (error instanceof RangeError) throw problem("unsupported_media_type", "Unknown charset. Send UTF-8.");
+    throw invalid(`The body is not valid ${charset ?? "UTF-8"}. Send UTF-8, or name its charset in Content-Type.`);
+  }
+}
+
+/** A string, with its colon if it names a field, or a number. */
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+
+function jsonFields(text: string): Field[] {
+  const value = parseJson(text);
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw invalid('The body must be one JSON object, such as {"quantity":2}.');
+  }
+  // JSON.parse silently keeps the last of two equal names, and rounds a long number such as a 20-digit reference.
+  const names: string[] = [];
+  const exact = text.replace(JSON_TOKEN, (token: string, string?: string, colon?: string) => {
+    if (string && colon) names.push(JSON.parse(string));
+    return /^-?\d{16,}$/.test(token) ? `"${token}"` : token;
+  });
+  refuseRepeats(names);
+  return Object.entries(exact === text ? value : JSON.parse(exact));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw invalid(`The body is not valid JSON: ${(error as Error).message}. Check its quotes and commas.`);
+  }
+}
+
+/** URLSearchParams would turn bytes that are not UTF-8 into "�", and so make different buyers one. */
+function formFields(text: string): Field[] {
+  const pairs = text.split("&").filter((pair) => pair !== "");
+  return pairs.map((pair) => {
+    const [name = "", ...value] = pair.replaceAll("+", " ").split("=");
+    try {
+      return [decodeURIComponent(name).trim(), decodeURIComponent(value.join("="))];
+    } catch {
+      throw invalid(`${shown(name)} is not percent-encoded UTF-8. Write a plain % as %25.`);
+    }
+  });
+}
+
+function refuseRepeats(names: string[]): void {
+  const seen = new Set<string>();
+  for (const name of names) {
+    if (seen.has(name)) throw invalid(`${shown(name)} is given more than once. Give it once, in one place.`);
+    seen.add(name);
+  }
+}
+
+function shown(text: string): string {
+  return `"${text.length > 80 ? `${text.slice(0, 80)}…` : text}"`;
+}

@@ -1,0 +1,74 @@
+import { actuatorEndpoints } from "../http/actuator.js";
+import { createApp } from "../http/app.js";
+import { stockEndpoint } from "../http/endpoint.js";
+import { routes } from "../http/routes.js";
+import { listen } from "../http/server.js";
+import { isLoopback } from "../mysql/connection.js";
+import { createCore } from "./core.js";
+import { healthCheck } from "./health.js";
+import { createLogger, failureLog } from "./log.js";
+import { Metrics } from "./metrics.js";
+import type { Settings } from "./settings.js";
+import { prepare } from "./startup.js";
+import { VERSION } from "./version.js";
+import { succeedsWithin } from "./within.js";
+
+/** nginx passes a request on when a port is closed, but not on a 503. So a node tries to be ready before it listens. */
+const READY_BEFORE_LISTENING_MS = 2000;
+const SHUTDOWN_SLACK_MS = 1000;
+
+/** Runs a node until `stop` aborts, then answers what is in flight and releases its locks. */
+export async function runNode(settings: Settings, stop: AbortSignal): Promise<void> {
+  const { nodeName, host, port } = settings;
+  const log = createLogger(settings);
+  const failed = failureLog(log);
+  const metrics = new Metrics();
+  const core = createCore(settings, {
+    committed: (size) => metrics.roundSize.observe(size),
+    conflicted: () => metrics.conflicts.inc(),
+    failed,
+  });
+  metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
+
+  let started = false;
+  const app = createApp({
+    ...settings,
+    endpoints: [
+      ...routes.map((route) => stockEndpoint(route, { ...core, hasStarted: () => started })),
+      ...actuatorEndpoints({
+        health: healthCheck(core, () => started && !stop.aborted),
+        info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },
+        prometheus: () => metrics.registry.metrics(),
+      }),
+    ],
+    observer: {
+      answered(request) {
+        const { method, route, status, ms } = request;
+        metrics.requests.observe({ method, uri: route, status }, ms / 1000);
+        log.debug(request, "request");
+      },
+      failed,
+    },
+  });
+
+  const ended = new AbortController();
+  const stopped = new Promise((resolve) => (stop.aborted ? resolve(null) : stop.addEventListener("abort", resolve)));
+  const preparing = Promise.race([prepare(core, settings, log, ended.signal).then(() => (started = true)), stopped]);
+  try {
+    await succeedsWithin(READY_BEFORE_LISTENING_MS, preparing);
+    const server = await listen(app, host, port);
+    try {
+      if (!isLoopback(host) && !settings.apiToken) log.warn("anyone who reaches this port can buy: set API_TOKEN");
+      await preparing;
+      if (started) log.info({ host, port }, "ready");
+      await stopped;
+      log.info("stopping");
+    } finally {
+      await server.close(settings.requestTimeoutMs + SHUTDOWN_SLACK_MS);
+    }
+  } finally {
+    ended.abort();
+    await succeedsWithin(SHUTDOWN_SLACK_MS, core.close());
+    metrics.close();
+  }
+}

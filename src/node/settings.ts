@@ -1,0 +1,102 @@
+import { hostname } from "node:os";
+import { z } from "zod";
+import { wholeNumber } from "../stock/fields.js";
+import type { Environment } from "./environment.js";
+
+export interface Settings {
+  port: number;
+  host: string;
+  nodeName: string;
+  redisUrl: string;
+  mysqlUrl: string;
+  adminToken?: string;
+  apiToken?: string;
+  lockTtlMs: number;
+  requestTimeoutMs: number;
+  queueLimit: number;
+  startupTimeoutMs: number;
+  logLevel: string;
+}
+
+const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
+const ENCODING_HINT = "with any @ : / ? # or % in the password percent-encoded";
+
+const token = z.string().regex(/^[!-~]+$/, "must be ASCII without spaces");
+
+// A message never repeats the value: it may hold a password.
+const fields = {
+  port: wholeNumber(1, 65_535).default(9090).describe("where the node listens (9090)"),
+  host: z.string().default("127.0.0.1").describe("the address it listens on (127.0.0.1)"),
+  nodeName: z
+    .string()
+    .regex(/^[ -~]{1,128}$/, "must be 1 to 128 ASCII characters")
+    .optional()
+    .describe("shown in answers, logs and the ledger (host name and port)"),
+  redisUrl: z
+    .string()
+    .refine(isRedisUrl, `must look like redis://[user:password@]host:port or rediss://…, ${ENCODING_HINT}`)
+    .default("redis://127.0.0.1:6379")
+    .describe("where the locks are (redis://127.0.0.1:6379)"),
+  mysqlUrl: z
+    .string("is required, as in mysql://user:password@host:3306/database")
+    .refine(isMysqlUrl, `must look like mysql://user:password@host:port/database, ${ENCODING_HINT}`)
+    .describe("where the stock is"),
+  adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
+  apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),
+  lockTtlMs: wholeNumber(100, 3_600_000).default(3000).describe("the lease on an item (3000)"),
+  requestTimeoutMs: wholeNumber(50, 600_000).default(5000).describe("after this a request gets 503 (5000)"),
+  queueLimit: wholeNumber(1, 1_000_000).default(2500).describe("commands that may wait for one item (2500)"),
+  startupTimeoutMs: wholeNumber(1, 86_400_000)
+    .default(300_000)
+    .describe("how long to wait for Redis and MySQL at start (300000)"),
+  logLevel: z
+    .string()
+    .toLowerCase()
+    .refine((level) => LOG_LEVELS.includes(level), `must be one of ${LOG_LEVELS.join(", ")}`)
+    .default("info")
+    .describe("debug adds a line per request (info)"),
+} satisfies Record<keyof Settings, z.ZodType>;
+
+export type SettingName = keyof Settings;
+export type Flags = Partial<Record<SettingName, string>>;
+
+export const SETTING_NAMES = Object.keys(fields) as SettingName[];
+
+export function describeSetting(name: SettingName): string {
+  return fields[name].description ?? "";
+}
+
+/** `lockTtlMs` is `LOCK_TTL_MS`. */
+export function variableOf(name: string): string {
+  return name.replace(/[A-Z]/g, "_$&").toUpperCase();
+}
+
+/** Flag, then environment, then default. Throws one error that names every bad setting. */
+export function readSettings(flags: Flags, environment: Environment): Settings {
+  const given = SETTING_NAMES.map((name) => [name, (flags[name] ?? environment[variableOf(name)])?.trim()]);
+  const result = z.object(fields).safeParse(Object.fromEntries(given));
+  if (!result.success) {
+    throw new Error(result.error.issues.map((issue) => `${variableOf(issue.path.join())} ${issue.message}`).join("\n"));
+  }
+  return { ...result.data, nodeName: result.data.nodeName ?? `${hostname()}:${result.data.port}` };
+}
+
+function isRedisUrl(text: string): boolean {
+  const url = parseUrl(text);
+  return !!url && /^rediss?:$/.test(url.protocol) && /^\/?\d*$/.test(url.pathname);
+}
+
+function isMysqlUrl(text: string): boolean {
+  const url = parseUrl(text);
+  return url?.protocol === "mysql:" && /^\/[^/@]+$/.test(url.pathname);
+}
+
+function parseUrl(text: string): URL | undefined {
+  try {
+    const url = new URL(text);
+    decodeURIComponent(url.username + url.password);
+    return url.hostname && !url.hash ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}

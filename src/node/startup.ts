@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { checkCommitRights } from "../mysql/commit.js";
+import { errorCode } from "../mysql/connection.js";
+import { MigrationError, migrate } from "../mysql/migrate.js";
+import type { Core } from "./core.js";
+import { describeError } from "./log.js";
+import { riskyEvictionPolicy } from "./redis.js";
+import type { Settings } from "./settings.js";
+
+const RETRY_MS = 250;
+const RETRIES_PER_LOG_LINE = 20;
+
+/** Waits until Redis and MySQL answer and the schema is current. Rejects, naming the setting, if waiting is no use. */
+export async function prepare(core: Core, settings: Settings, log: Logger, signal: AbortSignal): Promise<void> {
+  const deadline = performance.now() + settings.startupTimeoutMs;
+
+  async function waitFor<T>(setting: string, attempt: () => Promise<T>): Promise<T> {
+    for (let retries = 0; ; retries++) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (needsAPerson(error)) throw new Error(`${setting}: ${describeError(error)}`);
+        if (performance.now() > deadline) {
+          throw new Error(`${setting}: no answer within STARTUP_TIMEOUT_MS (${describeError(error)})`);
+        }
+        if (retries % RETRIES_PER_LOG_LINE === 0) log.warn({ error: describeError(error) }, `waiting for ${setting}`);
+        await sleep(RETRY_MS, undefined, { signal });
+      }
+    }
+  }
+
+  const applied = await waitFor("MYSQL_URL", () => migrate(settings.mysqlUrl));
+  if (applied.length > 0) log.info({ applied }, "migrated");
+  await waitFor("MYSQL_URL", () => checkCommitRights(core.database.query));
+  await waitFor("REDIS_URL", () => core.redis.ping());
+
+  const policy = await riskyEvictionPolicy(core.redis);
+  if (policy) log.warn({ policy }, "Redis may evict a held lock: set maxmemory-policy to noeviction");
+}
+
+/** A server that answers "no" will say the same next time. One that does not answer may be starting. */
+function needsAPerson(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const code = errorCode(error);
+  if (["ER_CON_COUNT_ERROR", "ER_SERVER_SHUTDOWN", "ER_QUERY_INTERRUPTED", "ER_CONNECTION_KILLED"].includes(code)) {
+    return false;
+  }
+  return (
+    error instanceof MigrationError ||
+    /^(ER_|PUBLIC_KEY|HANDSHAKE_)/.test(code) ||
+    /^(WRONGPASS|NOAUTH|NOPERM)/.test(error.message) ||
+    needsAPerson(error.cause)
+  );
+}
