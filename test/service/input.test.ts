@@ -1,0 +1,109 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { client } from "../support/client.js";
+import { startTestStack } from "../support/stack.js";
+
+const FORM = { "content-type": "application/x-www-form-urlencoded" };
+const JSON_TYPE = { "content-type": "application/json" };
+const ORDER = '{"sku":"42","quantity":2,"buyer":"Zoë K"}';
+
+let stack, api, url;
+beforeAll(async () => {
+  stack = await startTestStack({ nodeCount: 1, env: { API_TOKEN: "shop-token" } });
+  url = stack.nodes[0].url;
+  api = client(url, stack.adminToken);
+  await api.set("default", { remaining: 1000 });
+  await api.set("42", { remaining: 1000 });
+});
+afterAll(() => stack?.stop());
+
+const buy = (query, body, headers) => api.call("POST", `/stock/decrement${query}`, body, headers);
+
+test.each([
+  ["JSON", "", ORDER, JSON_TYPE],
+  ["JSON under a form's type", "", ORDER, FORM],
+  ["JSON with no type", "", Buffer.from(ORDER), {}],
+  ["JSON with a BOM and CRLF", "", `\ufeff${ORDER}\r\n`, FORM],
+  ["JSON in UTF-16", "", Buffer.from(`\ufeff${ORDER}`, "utf16le"), JSON_TYPE],
+  ["JSON in Latin-1", "", Buffer.from(ORDER, "latin1"), { "content-type": "application/json; charset=ISO-8859-1" }],
+  ["numbers as text and text as numbers", "", '{"sku":42,"quantity":"2","buyer":" Zoe\u0308 K"}', JSON_TYPE],
+  ["a form", "", "sku=42&quantity=2&buyer=Zo%C3%AB+K\n", FORM],
+  ["a query string", "?sku=42&quantity=2&buyer=Zo%C3%AB%20K", undefined, {}],
+  ["both", "?sku=42", '{"quantity":2,"buyer":"Zoë K"}', JSON_TYPE],
+])("%s is the same request", async (_, query, body, headers) => {
+  const answer = await buy(query, body, { ...headers, "idempotency-key": "same-request" });
+  expect(answer).toMatchObject({ status: 200, body: { sku: "42", quantity: 2, buyer: "Zoë K", remaining: 998 } });
+});
+
+test("a 20-digit JSON number keeps its digits", async () => {
+  const { body } = await buy("", '{"sku":42,"reference":12345678901234567891}', JSON_TYPE);
+  expect(body.reference).toBe("12345678901234567891");
+});
+
+test.each([
+  ["qty", "", '{"qty":2}'],
+  ["__proto__", "", '{"__proto__":{"quantity":2}}'],
+  ["sku", "?sku=", undefined],
+  ["sku", "", '{"sku":null}'],
+  ["sku", "", '{"sku":"  "}'],
+  ["sku", "", '{"sku":1.5}'],
+  ["sku", "", `{"sku":"${"x".repeat(65)}"}`],
+  ["sku", "?sku=a&sku=b", undefined],
+  ["quantity", "", '{"quantity":1,"\\u0071uantity":2}'],
+  ["quantity", "?quantity=1", '{"quantity":2}'],
+  ...["0", "-1", "1.5", "1000001", "true", "[1]", '"1,000"', '"0x10"', '""'].map((n) => [
+    "quantity",
+    "",
+    `{"quantity":${n}}`,
+  ]),
+  ["buyer", "", '{"buyer":"a\\u0000b"}'],
+  ["buyer", "", '{"buyer":"\\ud800"}'],
+  ["buyer", "", "buyer=Zo%EB"],
+  ["JSON", "", '{"quantity":2,}'],
+  ["object", "", "[]"],
+  ["{quantity:2}", "", "'{quantity:2}'"],
+  ["UTF-8", "", Buffer.from(ORDER, "latin1")],
+])("a 400 names %s for %s %s, and nothing is sold", async (named, query, body) => {
+  const answer = await buy(query, body, FORM);
+  expect(answer).toMatchObject({
+    status: 400,
+    body: { code: "invalid_request", detail: expect.stringContaining(named) },
+  });
+  expect((await api.item("default")).sold).toBe(0);
+});
+
+test.each([
+  [400, "invalid_request", "POST", "/stock/decrement", undefined, { "idempotency-key": "k".repeat(256) }],
+  [400, "invalid_request", "POST", "/stock/decrement", undefined, { "idempotency-key": '""' }],
+  [400, "invalid_request", "GET", "/items/%E0%A4"],
+  [400, "invalid_request", "GET", "/items?limit=1001"],
+  [400, "invalid_request", "PUT", "/items/42", { sku: "other", remaining: 1 }],
+  [400, "invalid_request", "PUT", "/items/42"],
+  [400, "invalid_request", "POST", "/items/42/restock", { quantity: 0 }],
+  [404, "unknown_item", "GET", "/items/nope/ledger"],
+  [404, "unknown_item", "POST", "/items/nope/restock", { quantity: 1 }],
+  [404, "unknown_order", "GET", "/orders/nöpe"],
+  [404, "not_found", "GET", "/nope"],
+  [405, "method_not_allowed", "GET", "/stock/decrement"],
+  [413, "too_large", "POST", "/stock/decrement", { buyer: "x".repeat(17_000) }],
+  [415, "unsupported_media_type", "POST", "/stock/decrement", "<sku/>", { "content-type": "text/xml" }],
+])("%i %s for %s %s", async (status, code, ...request) => {
+  const answer = await api.call(...request);
+  expect(answer).toMatchObject({ status, body: { status, code, detail: expect.any(String) } });
+  expect(answer.headers.get("content-type")).toBe("application/problem+json");
+  expect(answer.headers.get("x-served-by")).toBe("node1");
+});
+
+test("a key is echoed byte for byte, on a refusal too", async () => {
+  const key = Buffer.from("注文-1").toString("latin1");
+  expect((await api.buy({ quantity: 0 }, key)).headers.get("idempotency-key")).toBe(key);
+});
+
+test("the API token opens the shop's routes, the admin token all, and probes need none", async () => {
+  const paths = ["/actuator/health", "/items", "/actuator/prometheus", "/items/42/ledger"];
+  const statuses = (token) => Promise.all(paths.map(async (path) => (await client(url, token).get(path)).status));
+
+  expect(await statuses(undefined)).toEqual([200, 401, 401, 401]);
+  expect(await statuses("wrong")).toEqual([200, 401, 401, 401]);
+  expect(await statuses("shop-token")).toEqual([200, 200, 200, 401]);
+  expect(await statuses(stack.adminToken)).toEqual([200, 200, 200, 200]);
+});

@@ -1,0 +1,72 @@
+import { randomBytes } from "node:crypto";
+import { expect, onTestFinished, test } from "vitest";
+import { startNodeProcess } from "../../src/stack/node.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { auditOf, client, sql, stocklock, times } from "../support/client.js";
+import { newDatabase, rootUrl, tempDir } from "../support/stack.js";
+
+const migrate = (url) => stocklock(["migrate"], { MYSQL_URL: url });
+
+async function classicDatabase(values) {
+  const url = await newDatabase();
+  await sql(url, `CREATE TABLE lock_test (num bigint DEFAULT NULL); INSERT INTO lock_test VALUES ${values}`);
+  return url;
+}
+
+test.each([
+  ["(5000)", 5000],
+  ["(NULL)", 0],
+])("three migrations at once adopt the classic table holding %s", async (values, num) => {
+  const url = await classicDatabase(values);
+  const runs = await times(3, () => migrate(url));
+
+  expect(runs.map(({ code }) => code)).toEqual([0, 0, 0]);
+  expect(await sql(url, "SELECT sku, num FROM lock_test")).toEqual([{ sku: "default", num }]);
+  expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1, adjustments: [] });
+});
+
+test.each([
+  ["(1), (2)", "several rows"],
+  ["(-3)", "negative"],
+])("a classic table holding %s stops the migration, which says why and changes nothing", async (values, why) => {
+  const url = await classicDatabase(values);
+  const dump = () => sql(url, "SHOW TABLES; SHOW CREATE TABLE lock_test; SELECT * FROM lock_test");
+  const before = await dump();
+
+  expect(await migrate(url)).toMatchObject({ code: 1, stderr: expect.stringContaining(why) });
+  expect(await dump()).toEqual(before);
+});
+
+test("a migration that was cut off before it was recorded runs again and changes nothing twice", async () => {
+  const url = await classicDatabase("(7)");
+  await migrate(url);
+  await sql(url, "DELETE FROM stocklock_migrations");
+
+  expect(await migrate(url)).toMatchObject({ code: 0, stdout: expect.stringContaining("001_items") });
+  expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
+});
+
+test("a user without DDL rights is told to migrate, and sells once the schema is current", async () => {
+  const owner = await classicDatabase("(7)");
+  const url = new URL(owner);
+  url.username = `u${randomBytes(6).toString("hex")}`;
+  const account = `${url.username}@'127.0.0.1'`;
+  await sql(
+    rootUrl(),
+    `CREATE USER ${account} IDENTIFIED BY ?; GRANT SELECT, INSERT, UPDATE, EXECUTE ON ${url.pathname.slice(1)}.* TO ${account}`,
+    [url.password],
+  );
+  expect(await migrate(url.href)).toMatchObject({ code: 1, stderr: expect.stringContaining("stocklock migrate") });
+  await migrate(owner);
+
+  const redis = await startRedis({ dir: tempDir() });
+  onTestFinished(() => redis.stop());
+  const node = await startNodeProcess({
+    dir: tempDir(),
+    name: "n",
+    env: { MYSQL_URL: url.href, REDIS_URL: redis.url },
+  });
+  onTestFinished(() => node.stop());
+  expect((await client(node.url).buy()).body.remaining).toBe(6);
+  expect((await client(node.url, "any").set("default", { remaining: 1 })).body.code).toBe("admin_disabled");
+});

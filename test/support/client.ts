@@ -1,0 +1,91 @@
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { createConnection } from "mysql2/promise";
+import { packageFile } from "../../src/stack/files.js";
+import { tempDir } from "./stack.js";
+
+/** Calls a node or nginx as a shop would. An object body goes as JSON; anything else goes as it is. */
+export function client(url, token?) {
+  async function call(method, path, body?, headers = {}) {
+    const isJson = body?.constructor === Object;
+    const response = await fetch(url + path, {
+      method,
+      body: isJson ? JSON.stringify(body) : body,
+      headers: {
+        ...(isJson && { "content-type": "application/json" }),
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...headers,
+      },
+    });
+    const text = await response.text();
+    const json = response.headers.get("content-type")?.includes("json") && text !== "";
+    return { status: response.status, headers: response.headers, body: json ? JSON.parse(text) : text };
+  }
+  const keyed = (key) => (key ? { "idempotency-key": key } : {});
+  const itemPath = (sku) => `/items/${encodeURIComponent(sku)}`;
+
+  return {
+    call,
+    get: (path) => call("GET", path),
+    post: (path, body?, key?) => call("POST", path, body, keyed(key)),
+    buy: (body?, key?) => call("POST", "/stock/decrement", body, keyed(key)),
+    set: (sku, body, key?) => call("PUT", itemPath(sku), body, keyed(key)),
+    restock: (sku, quantity, key?) => call("POST", `${itemPath(sku)}/restock`, { quantity }, keyed(key)),
+    item: async (sku) => (await call("GET", itemPath(sku))).body,
+    ledger: async (sku) => (await call("GET", `${itemPath(sku)}/ledger?limit=1000`)).body.entries,
+    /** Makes an item that no other test touches. */
+    async newItem(remaining, more = {}) {
+      const sku = `item-${randomUUID()}`;
+      const { status, body } = await call("PUT", itemPath(sku), { remaining, ...more });
+      if (status !== 200) throw new Error(JSON.stringify(body));
+      return sku;
+    },
+    async metric(name) {
+      const lines = (await call("GET", "/actuator/prometheus")).body.split("\n");
+      return Number(lines.find((line) => line.startsWith(`${name} `))?.split(" ")[1]);
+    },
+  };
+}
+
+/** Admin clients for a stack: one through nginx, and one for each node. */
+export function clientsOf(stack) {
+  return {
+    api: client(stack.url, stack.adminToken),
+    nodes: stack.nodes.map((node) => client(node.url, stack.adminToken)),
+  };
+}
+
+/** Runs SQL as someone at the mysql prompt would. */
+export async function sql(url, text, values?) {
+  const connection = await createConnection({ uri: url, multipleStatements: true });
+  try {
+    return (await connection.query(text, values))[0];
+  } finally {
+    await connection.end();
+  }
+}
+
+/** Runs the built command with only the given settings. */
+export function stocklock(args, env = {}, cwd = tempDir()) {
+  return new Promise((resolve) => {
+    const options = { env, cwd, timeout: 50_000, maxBuffer: 2 ** 26 };
+    execFile(process.execPath, [packageFile("dist/cli/main.js"), ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error ? error.code : 0, stdout, stderr }),
+    );
+  });
+}
+
+export async function auditOf(mysqlUrl) {
+  const { code, stdout, stderr } = await stocklock(["audit", "--json"], { MYSQL_URL: mysqlUrl });
+  if (code === 2) throw new Error(stderr);
+  return { code, ...JSON.parse(stdout) };
+}
+
+export const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
+
+/** How many answers had each code, a success counting as its status. */
+export function tally(answers) {
+  const counts = {};
+  for (const { status, body } of answers) counts[body.code ?? status] = (counts[body.code ?? status] ?? 0) + 1;
+  return counts;
+}

@@ -1,0 +1,71 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { keyed } from "../../src/stock/commands.js";
+import { decide } from "../../src/stock/decide.js";
+
+const sku = fc.constant("x");
+const small = fc.integer({ min: 0, max: 8 });
+const command = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ type: fc.constant("sell"), sku, quantity: fc.integer({ min: 1, max: 4 }) }) },
+  fc.record({ type: fc.constant("restock"), sku, quantity: fc.constantFrom(-3, -1, 1, 5) }),
+  fc.record({
+    type: fc.constant("set"),
+    sku,
+    remaining: small,
+    expectedRemaining: fc.option(small, { nil: undefined }),
+  }),
+);
+const request = fc.tuple(command, fc.nat(40)).map(([command, key]) => keyed(command, `key-${key}`));
+const rounds = fc.array(fc.array(request, { maxLength: 12 }), { maxLength: 12 });
+const RUNS = { seed: 20_261_225, numRuns: 500 };
+
+function play(rounds) {
+  const played = { item: undefined, entries: [], outcomes: [] };
+  let ids = 0;
+  for (const requests of rounds) {
+    const receipts = new Map(played.entries.map((entry) => [entry.key, entry]));
+    const snapshot = {
+      sku: "x",
+      item: played.item && Object.freeze(played.item),
+      receipts,
+      now: "2026-01-01T00:00:00.000Z",
+    };
+    const { outcomes, write } = decide(snapshot, requests, { node: "n", fence: 1, newId: () => `id-${ids++}` });
+    played.outcomes.push(...outcomes);
+    played.entries.push(...(write?.entries ?? []));
+    played.item = write?.after ?? played.item;
+  }
+  return played;
+}
+
+test("how commands fall into rounds changes no answer and no entry", () => {
+  const property = (rounds) => void expect(play(rounds)).toEqual(play(rounds.flat().map((request) => [request])));
+  fc.assert(fc.property(rounds, property), RUNS);
+});
+
+test("stock never goes below zero, sold out means too few, and a key acts once", () => {
+  const property = (rounds) => {
+    const { outcomes, entries, item } = play(rounds);
+    const firstAnswers = new Map();
+    let stock = 0;
+    for (const [index, { command, key }] of rounds.flat().entries()) {
+      const { code, answer, replayed } = outcomes[index];
+      if (code === "sold_out") expect(Math.abs(command.quantity)).toBeGreaterThan(stock);
+      if (code) continue;
+      expect(replayed).toBe(firstAnswers.has(key));
+      if (replayed) {
+        expect({ command, answer }).toEqual(firstAnswers.get(key));
+        continue;
+      }
+      firstAnswers.set(key, { command, answer });
+      stock = { set: command.remaining, sell: stock - command.quantity, restock: stock + command.quantity }[
+        command.type
+      ];
+      expect(stock).toBeGreaterThanOrEqual(0);
+      expect(answer.remaining).toBe(stock);
+    }
+    expect(item?.remaining ?? 0).toBe(stock);
+    expect(entries.map(({ seq, key }) => [seq, key])).toEqual([...firstAnswers.keys()].map((key, i) => [i + 1, key]));
+  };
+  fc.assert(fc.property(rounds, property), RUNS);
+});
