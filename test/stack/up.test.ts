@@ -1,0 +1,165 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { withoutSecrets } from "../../src/stack/banner.js";
+import { packageFile } from "../../src/stack/files.js";
+import { freePorts } from "../../src/stack/ports.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { claimDataFolder, findRunningStack } from "../../src/stack/running.js";
+import { newDatabase, tempDir } from "../support/stack.js";
+import { descendants, run, stillRunning } from "./processes.js";
+
+const READY = /Ctrl-C stops everything/;
+const SLOW = { timeout: 180_000 };
+
+async function place() {
+  const cwd = tempDir();
+  const data = join(cwd, "my data");
+  const [port, ...nodePorts] = await freePorts(4);
+  const flags = ["--data", data, "--port", String(port), "--node-ports", nodePorts.join()];
+  const url = `http://127.0.0.1:${port}`;
+  const up = (more: string[] = [], env = {}) =>
+    run(process.execPath, [packageFile("dist/cli/main.js"), "up", ...flags, ...more], { cwd, env });
+  const buy = (headers = {}) => fetch(`${url}/stock/decrement`, { method: "POST", headers });
+  return { cwd, data, port, nodePorts, flags, url, up, buy };
+}
+
+test("up sells, restarts a dead node, keeps its folder to itself, and has the data next time", SLOW, async () => {
+  const { data, url, up, buy } = await place();
+  const first = up();
+  await first.printed(READY);
+  expect(await (await buy()).json()).toMatchObject({ remaining: 999 });
+  const running = findRunningStack(data);
+  expect(running?.url).toBe(url);
+  for (const value of Object.values(running ?? {})) expect(first.output()).toContain(value);
+  expect(first.output()).toContain(`curl -X POST ${url}/stock/decrement`);
+
+  const second = up();
+  expect(await second.exited).toBe(1);
+  expect(second.output()).toContain(`Another stocklock up (process ${first.pid}, ${url}) is using ${data}`);
+
+  const [, node2] = await first.printed(/node2 is up \(process (\d+)\)/);
+  process.kill(Number(node2), "SIGKILL");
+  await first.printed(/node2 died \(SIGKILL\)/);
+  expect(await (await buy()).json()).toMatchObject({ remaining: 998 });
+  await first.printed(/node2 is up again/);
+
+  const servers = descendants(first.pid);
+  process.kill(-first.pid, "SIGINT");
+  expect(await first.exited).toBe(0);
+  expect(stillRunning(servers)).toEqual([]);
+  expect(findRunningStack(data)).toBeUndefined();
+
+  const next = up();
+  await next.printed(READY);
+  expect(next.output()).toContain("998 in stock");
+  expect(findRunningStack(data)).toMatchObject({ mysqlUrl: running?.mysqlUrl, adminToken: running?.adminToken });
+});
+
+test("a killed up leaves no process, and the next one takes its folder and sets the stock", SLOW, async () => {
+  const { data, up, buy } = await place();
+  const env = { MYSQL_URL: await newDatabase() };
+  const first = up(["--stock", "0"], env);
+  await first.printed(READY);
+  expect((await buy()).status).toBe(409);
+  const servers = descendants(first.pid);
+  expect(servers.length).toBeGreaterThan(5);
+  process.kill(first.pid, "SIGKILL");
+  await expect.poll(() => stillRunning(servers)).toEqual([]);
+  expect(findRunningStack(data)).toBeUndefined();
+
+  await up(["--stock", "5"], env).printed(READY);
+  expect(await (await buy()).json()).toMatchObject({ remaining: 4 });
+});
+
+test("given servers and tokens in .env, up uses them and prints none of their secrets", SLOW, async () => {
+  const { cwd, data, up, buy } = await place();
+  const redis = await startRedis({ dir: tempDir(), args: ["--requirepass", "redis-secret"] });
+  onTestFinished(() => redis.stop());
+  const settings = {
+    REDIS_URL: redis.url.replace("//", "//:redis-secret@"),
+    MYSQL_URL: await newDatabase(),
+    API_TOKEN: "api-secret-0123456789",
+    ADMIN_TOKEN: "admin-secret-0123456789",
+  };
+  const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+  writeFileSync(join(cwd, ".env"), lines.join(""));
+  const running = up();
+  await running.printed(READY);
+
+  expect((await buy()).status).toBe(401);
+  expect((await buy({ authorization: `Bearer ${settings.API_TOKEN}` })).status).toBe(200);
+  expect(["redis", "mysql"].filter((name) => existsSync(join(data, name)))).toEqual([]);
+  expect(running.output()).toContain(redis.url);
+  expect(running.output()).not.toContain("-secret");
+  expect(running.output()).not.toContain(new URL(settings.MYSQL_URL).password);
+});
+
+test.for([
+  ["Ctrl-C", (pid: number) => process.kill(-pid, "SIGINT")],
+  ["SIGTERM to npm alone", (pid: number) => process.kill(pid, "SIGTERM")],
+] as const)("npm start passes its flags on, and %s leaves no process", SLOW, async ([, stop]) => {
+  const { cwd, flags, buy } = await place();
+  // Set here, these win over a developer's .env in the package's folder.
+  const redis = await startRedis({ dir: cwd });
+  onTestFinished(() => redis.stop());
+  const env = { MYSQL_URL: await newDatabase(), REDIS_URL: redis.url, ADMIN_TOKEN: "admin-0123456789abcdef" };
+  const npm = run("npm", ["start", "--no-update-notifier", "--", ...flags], { cwd: packageFile(""), env });
+  await npm.printed(READY);
+  expect((await buy({ authorization: `Bearer ${env.ADMIN_TOKEN}` })).status).toBe(200);
+
+  const processes = descendants(npm.pid);
+  stop(npm.pid);
+  await npm.exited;
+  expect(npm.output()).toContain("Stopped.");
+  expect(stillRunning(processes)).toEqual([]);
+});
+
+test("a taken port is named, with the flag that changes it, before anything starts", async () => {
+  const { data, port, nodePorts, up } = await place();
+  for (const [taken, flag] of [
+    [nodePorts[1], "--node-ports"],
+    [port, "--port"],
+  ] as const) {
+    const holder = createServer().listen(taken, "127.0.0.1");
+    onTestFinished(() => void holder.close());
+    await once(holder, "listening");
+    const refused = up();
+    expect(await refused.exited).toBe(1);
+    expect(refused.output()).toMatch(new RegExp(`Port ${taken}, .* is already in use.* ${flag}\\.`));
+  }
+  expect(existsSync(join(data, "mysql"))).toBe(false);
+});
+
+test.for([
+  ["--port", "70000"],
+  ["--node-ports", "20001,20001"],
+  ["--stock", "1.5"],
+  ["--data", packageFile("package.json")],
+])("a bad value for %s is refused by name", async ([flag, value]) => {
+  const refused = (await place()).up([flag, value]);
+  expect(await refused.exited).toBe(1);
+  expect(refused.output()).toContain(flag);
+});
+
+test.runIf(process.platform === "linux")("a claim whose process id now belongs to another program is stale", () => {
+  const data = tempDir();
+  writeFileSync(join(data, "up.json"), JSON.stringify({ pid: process.ppid, identity: "earlier", stack: {} }));
+  expect(findRunningStack(data)).toBeUndefined();
+  claimDataFolder(data);
+  expect(() => claimDataFolder(data)).toThrow(/Another stocklock up/);
+});
+
+test.for([
+  ["mysql://shop:secret@db:3306/shop", "mysql://db:3306/shop"],
+  ["mysql://shop:se@cr/et@db/shop", "mysql://db/shop"],
+  ["mysql://shop:sec?ret@db/shop", "mysql://…"],
+  ["mysql://db/shop?password=secret", "mysql://db/shop"],
+  ["mysql://db/shop?password=se@cret", "mysql://…"],
+  ["redis://user:secret", "redis://…"],
+  ["shop:secret@db", "(not a URL)"],
+])("%s is printed as %s", ([url, printed]) => {
+  expect(withoutSecrets(url)).toBe(printed);
+});
