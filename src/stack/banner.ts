@@ -27,7 +27,9 @@ export function describeStack(stack: Stack, { dir, remaining, env }: Details): s
     "",
     "Buy one:",
     `  curl -X POST${authorization} ${stack.url}/stock/decrement`,
-    ...(mysql ? ["Look at the stock:", `  ${clientCommand(mysql.flavor, mysql.url)}`] : []),
+    ...(mysql
+      ? ["Look at the stock, if you have the database's client:", `  ${clientCommand(mysql.flavor, mysql.url)}`]
+      : []),
     "",
     "Ctrl-C stops everything.",
   ].join("\n");

@@ -21,11 +21,14 @@ export interface Child {
   readonly ended: Promise<string>;
   /** Signals the process and whatever it has forked. Does nothing once it has ended. */
   signal(signal: NodeJS.Signals): void;
+  /** The last lines that this run has logged, worded for an error message. */
+  logTail(): string;
 }
 
 /** Starts a program in its own process group, so Ctrl-C reaches only its parent, which stops things in order. */
 export async function launch({ command, args, cwd, logFile, env }: Launch): Promise<Child> {
   const log = openSync(logFile, "a", 0o600);
+  const logStart = fstatSync(log).size;
   const child = spawn(command, args, { cwd, env, detached: true, stdio: ["ignore", log, log] });
   closeSync(log);
   const { pid } = child;
@@ -41,13 +44,14 @@ export async function launch({ command, args, cwd, logFile, env }: Launch): Prom
     await untie();
     return signal ?? `exit code ${code}`;
   });
-  return { pid, ended, signal: (signal) => alive && signalGroup(pid, signal) };
+  return { pid, ended, signal: (signal) => alive && signalGroup(pid, signal), logTail: () => tail(logFile, logStart) };
 }
 
 /** Runs a program to its end. A failure carries the end of its log. */
 export async function runToEnd(what: string, program: Launch): Promise<void> {
-  const how = await (await launch(program)).ended;
-  if (how !== "exit code 0") throw new Error(`${what} failed (${how}). ${logTail(program.logFile)}`);
+  const child = await launch(program);
+  const how = await child.ended;
+  if (how !== "exit code 0") throw new Error(`${what} failed (${how}). ${child.logTail()}`);
 }
 
 /** A shell waits on a pipe from this process. However this process dies, the pipe closes and the group is killed. */
@@ -74,14 +78,13 @@ function signalGroup(groupId: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** The last lines of a log, as a sentence for an error message. */
-export function logTail(logFile: string): string {
+function tail(logFile: string, start: number): string {
   const file = openSync(logFile, "r");
   try {
     const buffer = Buffer.alloc(TAIL_BYTES);
-    const length = readSync(file, buffer, 0, TAIL_BYTES, Math.max(0, fstatSync(file).size - TAIL_BYTES));
+    const length = readSync(file, buffer, 0, TAIL_BYTES, Math.max(start, fstatSync(file).size - TAIL_BYTES));
     const lines = buffer.toString("utf8", 0, length).trim().split("\n").slice(-TAIL_LINES);
-    return length === 0 ? `${logFile} is empty.` : `The end of ${logFile}:\n${lines.join("\n")}`;
+    return length === 0 ? `It wrote nothing to ${logFile}.` : `The end of ${logFile}:\n${lines.join("\n")}`;
   } finally {
     closeSync(file);
   }

@@ -28,7 +28,7 @@ export async function startNginx(options: NginxOptions): Promise<NginxServer> {
     command: requireServer("nginx"),
     // Every path is relative to the working folder. Root's workers run as nobody, and can then reach
     // their temporary files even below a private home folder.
-    args: ["-p", "./", "-c", "nginx.conf", "-g", "daemon off;"],
+    args: ["-p", "./", "-c", "nginx.conf", "-e", "stderr", "-g", "daemon off;"],
     cwd: dir,
     logFile: join(dir, "nginx.log"),
     probe: () => httpStatus(`${url}/actuator/health/liveness`),

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Child, type Launch, launch, logTail } from "./child.js";
+import { type Child, type Launch, launch } from "./child.js";
 import { requireFreePort } from "./ports.js";
 
 const START_TIMEOUT_MS = 90_000;
@@ -117,11 +117,11 @@ class ServerProcess implements Server {
       const problem = await this.#spec.probe().then(() => undefined, String);
       this.#spec.signal?.throwIfAborted();
       if (this.#state !== "starting") throw new Error(`${this.name} was stopped while it was starting.`);
-      if (!this.#child) throw new Error(`${this.name} did not start (${await child.ended}). ${logTail(this.logFile)}`);
+      if (!this.#child) throw new Error(`${this.name} did not start (${await child.ended}). ${child.logTail()}`);
       if (problem === undefined) return;
       if (performance.now() > deadline) {
         const seconds = START_TIMEOUT_MS / 1000;
-        throw new Error(`${this.name} was not ready after ${seconds} s (${problem}). ${logTail(this.logFile)}`);
+        throw new Error(`${this.name} was not ready after ${seconds} s (${problem}). ${child.logTail()}`);
       }
       await sleep(POLL_MS);
     }
