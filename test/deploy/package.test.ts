@@ -1,0 +1,77 @@
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
+import { freePorts } from "../../src/stack/ports.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { findRunningStack } from "../../src/stack/running.js";
+import { startServer } from "../../src/stack/server.js";
+import { newDatabase, tempDir } from "../support/stack.js";
+import { buyOne, ROOT, run } from "./support.js";
+
+async function tarball() {
+  const dir = tempDir();
+  const { stdout } = await run("npm", ["pack", "--silent", "--pack-destination", dir]);
+  return join(dir, stdout.trim());
+}
+
+/** A repository of the files as they are now, committed or not. It has no dist/. */
+async function gitUrl() {
+  const dir = tempDir();
+  const { stdout } = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const files = stdout.split("\0").filter((file) => file !== "" && existsSync(join(ROOT, file)));
+  for (const file of files) cpSync(join(ROOT, file), join(dir, file));
+  const settings = ["user.name=test", "user.email=test@localhost", "commit.gpgsign=false"].flatMap((s) => ["-c", s]);
+  for (const args of [["init"], ["add", "."], [...settings, "commit", "-m", "Snapshot"]]) await run("git", args, dir);
+  return `git+${pathToFileURL(dir)}`;
+}
+
+async function newProjectWith(dependency: string) {
+  const dir = tempDir();
+  writeFileSync(join(dir, "package.json"), "{}");
+  await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", dependency], dir);
+  return dir;
+}
+
+test.for([
+  { from: "npm pack", source: tarball, ownMysql: true },
+  { from: "a git URL", source: gitUrl, ownMysql: false }, // Creating a MySQL is slow, and once shows it.
+])("installed elsewhere from $from, `stocklock up` sells", { timeout: 300_000 }, async ({ source, ownMysql }) => {
+  const project = await newProjectWith(await source());
+  const [port = 0, ...nodePorts] = await freePorts(4);
+
+  const up = await startServer({
+    name: "stocklock up",
+    port,
+    command: join(project, "node_modules/.bin/stocklock"),
+    args: ["up", "--port", String(port), "--node-ports", nodePorts.join()],
+    cwd: project,
+    env: { ...process.env, MYSQL_URL: ownMysql ? undefined : await newDatabase() },
+    logFile: join(project, "up.log"),
+    probe: async () => expect(findRunningStack(join(project, ".stocklock"))).toBeDefined(),
+  });
+  onTestFinished(() => up.stop());
+
+  expect(await buyOne(`http://127.0.0.1:${port}`)).toMatchObject({ status: 200, body: { remaining: 999 } });
+  expect((await run("npx", ["--no", "stocklock", "audit"], project)).stdout).toContain("Sound");
+});
+
+test("with express, mysql2 and pino deleted, stocklock/lock still loads and locks", { timeout: 300_000 }, async () => {
+  const project = await newProjectWith(await tarball());
+  for (const name of ["express", "mysql2", "pino"]) rmSync(join(project, "node_modules", name), { recursive: true });
+  const redis = await startRedis({ dir: tempDir() });
+  onTestFinished(() => redis.stop());
+  const script = `
+    import { Redis } from "ioredis";
+    import { RedisLock } from "stocklock/lock";
+    const redis = new Redis(process.argv[1]);
+    const lock = new RedisLock(redis);
+    console.log(await lock.withLock("report", async (lease) => (await redis.get("report")) === lease.token));
+    await lock.close();
+    await redis.quit();`;
+
+  const { stdout } = await run(process.execPath, ["--input-type=module", "-e", script, redis.url], project);
+
+  expect(stdout).toBe("true\n");
+  expect(existsSync(join(project, "node_modules/stocklock/dist/lock/index.d.ts"))).toBe(true);
+});
