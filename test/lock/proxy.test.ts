@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { startProxy } from "../../src/stack/proxy.js";
+import { elapsedMs, useRedis } from "./harness.js";
+
+const redis = useRedis();
+
+async function connect() {
+  const proxy = await startProxy(redis.server.port);
+  onTestFinished(() => proxy.close());
+  const client = redis.client({ port: proxy.port, maxRetriesPerRequest: null });
+  await client.ping();
+  return { proxy, client };
+}
+
+test.each(["cut", "refuse"] as const)("after %s nothing reaches the server until restore", async (fault) => {
+  const { proxy, client } = await connect();
+  proxy[fault]();
+  const count = client.incr("n");
+  await sleep(100);
+  expect(await redis.admin.get("n")).toBeNull();
+  proxy.restore();
+  expect(await count).toBe(1);
+});
+
+test("loseNextReply lets the matching request run and loses its reply, once", async () => {
+  const { proxy, client } = await connect();
+  const lost = proxy.loseNextReply(/twice/);
+  expect(await client.incr("once")).toBe(1);
+  expect(await client.incr("twice")).toBe(2);
+  await lost;
+  expect(await client.incr("twice")).toBe(3);
+});
+
+test("drop ends the connection, and the next one works", async () => {
+  const { proxy, client } = await connect();
+  const before = await client.client("ID");
+  proxy.drop();
+  expect(await client.client("ID")).toBeGreaterThan(before);
+});
+
+test("delay holds replies back, whole and in order", async () => {
+  const { proxy, client } = await connect();
+  const large = "x".repeat(5_000_000);
+  await client.set("large", large);
+  proxy.delay(100);
+  const replies = Promise.all([client.get("large"), client.ping()]);
+  expect(await elapsedMs(replies)).toBeGreaterThanOrEqual(99);
+  const [value, pong] = await replies;
+  expect([value === large, pong]).toEqual([true, "PONG"]);
+});
