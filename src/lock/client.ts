@@ -1,7 +1,10 @@
 /** What the lock needs of a Redis client. An ioredis 5 or 6 client fits. */
 export interface LockClient {
   readonly status: string;
-  readonly options: { readonly keyPrefix?: string | undefined };
+  readonly options: {
+    readonly keyPrefix?: string | undefined;
+    readonly autoResendUnfulfilledCommands?: boolean | undefined;
+  };
   /** The current socket: a new one after each reconnection. */
   readonly stream?: { unref(): unknown } | undefined;
   eval(lua: string, keyCount: number, ...keysAndArgs: (string | number)[]): Promise<unknown>;

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import type { LockClient } from "../client.js";
 
+const DROPPED_AFTER_MS = 1000;
+
 export type Script<Keys, Args> = (client: LockClient, keys: Keys, args: Args) => Promise<unknown>;
 
 /**
@@ -9,9 +11,19 @@ export type Script<Keys, Args> = (client: LockClient, keys: Keys, args: Args) =>
  */
 export function script<Keys extends string[], Args extends (string | number)[]>(lua: string): Script<Keys, Args> {
   const sha = createHash("sha1").update(lua).digest("hex");
-  return (client, keys, args) =>
-    client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
+  return (client, keys, args) => {
+    const reply = client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
       if (!error.message.startsWith("NOSCRIPT")) throw error;
       return client.eval(lua, keys.length, ...keys, ...args);
     });
+    return client.options.autoResendUnfulfilledCommands === false ? failIfDropped(reply) : reply;
+  };
+}
+
+/** Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key for good. */
+function failIfDropped(reply: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error("Redis did not answer in time")), DROPPED_AFTER_MS).unref();
+    reply.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
