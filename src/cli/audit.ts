@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { withFrozenStore } from "../mysql/store.js";
-import { type AuditReport, audit } from "../stock/audit.js";
+import { audit } from "../stock/audit/audit.js";
+import type { AuditReport } from "../stock/audit/report.js";
 import { withDatabase } from "./database.js";
 import { type TargetFlags, withTarget } from "./options.js";
 
@@ -20,13 +21,13 @@ export function auditCommand(): Command {
 }
 
 function describe(report: AuditReport): string {
-  const { items, entries, orders, sold, faultCount, adjustmentCount } = report;
+  const { items, entries, orders, sold, held, faultCount, adjustmentCount } = report;
   return [
     ...report.adjustments.map(
       ({ sku, delta, status }) => `${JSON.stringify(sku)}: adjustment by hand of ${delta}, ${status}`,
     ),
     ...report.faults.map(({ sku, code, detail }) => `${JSON.stringify(sku)}: FAULT ${code}: ${detail}`),
-    `Items ${items}, entries ${entries}, orders ${orders}, units sold ${sold}, adjustments ${adjustmentCount}.`,
+    `Items ${items}, entries ${entries}, orders ${orders}, units sold ${sold}, held ${held}, adjustments ${adjustmentCount}.`,
     report.sound ? "Sound: the ledger accounts for all the stock." : `NOT SOUND. Faults: ${faultCount}.`,
   ].join("\n");
 }

@@ -4,6 +4,7 @@ import { describeError } from "../node/log.js";
 import { VERSION } from "../node/version.js";
 import { Refusal } from "../stock/refusal.js";
 import { auditCommand } from "./audit.js";
+import { ledgerCommand } from "./ledger.js";
 import { migrateCommand } from "./migrate.js";
 import { serveCommand } from "./serve.js";
 import { stockCommand } from "./stock.js";
@@ -13,7 +14,7 @@ const program = new Command("stocklock")
   .description("Sells limited stock from many nodes and never oversells.")
   .version(VERSION)
   .enablePositionalOptions();
-for (const command of [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand]) {
+for (const command of [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand, ledgerCommand]) {
   program.addCommand(command());
 }
 

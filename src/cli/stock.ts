@@ -65,10 +65,12 @@ async function change(command: SetStock | Restock, flags: ChangeFlags): Promise<
 
 function printItems(items: Item[]): void {
   const table = new Table({
-    head: ["sku", "remaining", "held", "sold"],
-    colAligns: ["left", "right", "right", "right"],
+    head: ["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"],
+    colAligns: ["left", "right", "right", "right", "right"],
     style: { head: [], border: [], compact: true },
   });
-  table.push(...items.map(({ sku, remaining, held, sold }) => [sku, remaining, held, sold]));
+  for (const { sku, remaining, held, sold, rules } of items) {
+    table.push([sku, remaining, held, sold, rules.limitPerBuyer ?? "", rules.opensAt ?? "", rules.closesAt ?? ""]);
+  }
   console.log(table.toString());
 }

@@ -1,5 +1,5 @@
 import express, { type Request, type Response } from "express";
-import type { Command } from "../stock/commands.js";
+import type { AnswerTo, Command } from "../stock/commands.js";
 import type { Lookups } from "../stock/lookups.js";
 import type { ItemQueues } from "../stock/queues.js";
 import { Refusal, unavailable } from "../stock/refusal.js";
@@ -32,13 +32,13 @@ export function stockEndpoint(route: Route, { queues, lookups, hasStarted }: Ser
     const input = readInput(req, route.input);
     if (!hasStarted()) throw unavailable("This node is still waiting for Redis or MySQL.");
 
-    const run = async (command: Command) => {
+    const run = async <C extends Command>(command: C) => {
       const outcome = await queues.submit(command, key, () => req.socket.destroyed);
       if (outcome instanceof Refusal) throw outcome;
       if (outcome.replayed) res.setHeader("Idempotent-Replayed", "true");
-      return outcome.answer;
+      return outcome.answer as AnswerTo<C>;
     };
-    sendJson(res, 200, await route.handle(input, { find: lookups, run }));
+    sendJson(res, route.status ?? 200, await route.handle(input, { find: lookups, run }));
   }
 
   return { method: route.method, path: route.path, access: route.access, serve };

@@ -11,11 +11,12 @@ const FORM = "application/x-www-form-urlencoded";
 /** Gathers the fields of the path, the query string and the body, and checks them as one. */
 export function readInput<Schema extends z.ZodObject>(req: Request, schema: Schema): z.output<Schema> {
   const queryStart = req.url.indexOf("?");
-  const fields: Field[] = [
+  const given: Field[] = [
     ...Object.entries(req.params),
     ...(queryStart < 0 ? [] : formFields(req.url.slice(queryStart + 1))),
     ...bodyFields(req),
   ];
+  const fields = nest(given);
   refuseRepeats(fields.map(([name]) => name));
   const unknown = fields.find(([name]) => !Object.hasOwn(schema.shape, name));
   if (unknown) {
@@ -96,6 +97,22 @@ function formFields(text: string): Field[] {
       throw invalid(`${shown(name)} is not percent-encoded UTF-8. Write a plain % as %25.`);
     }
   });
+}
+
+/** A form writes `{"rules":{"opensAt":…}}` as `rules[opensAt]=…` or `rules.opensAt=…`. */
+function nest(fields: Field[]): Field[] {
+  const plain: Field[] = [];
+  const groups = new Map<string, Field[]>();
+  for (const [name, value] of fields) {
+    const [, group, dotted, bracketed] = /^(\w+)(?:\.(\w+)|\[(\w+)\])$/.exec(name) ?? [];
+    if (group) groups.set(group, [...(groups.get(group) ?? []), [dotted ?? bracketed ?? "", value]]);
+    else plain.push([name, value]);
+  }
+  for (const [group, members] of groups) {
+    refuseRepeats(members.map(([name]) => name));
+    plain.push([group, Object.fromEntries(members)]);
+  }
+  return plain;
 }
 
 function refuseRepeats(names: string[]): void {

@@ -8,7 +8,7 @@ export async function adoptionObstacle(connection: Connection): Promise<string |
      WHERE table_schema = DATABASE() AND table_name = 'lock_test' ORDER BY ordinal_position`,
   );
   const names = columns.map((column) => column.name).join(", ");
-  const alreadyAdopted = names === "sku, num, held, sold, version, booked";
+  const alreadyAdopted = names.startsWith("sku, num, held, sold, version, booked");
   if (names === "" || alreadyAdopted) return undefined;
   if (names !== "num") return `it has the columns ${names}, not just num. Rename it, or use another database`;
 

@@ -1,17 +1,14 @@
-import type { Receipt } from "../stock/model.js";
+import { blankItem, type Hold, type Receipt } from "../stock/model.js";
 import { StoreError, type Write, type WriteResult } from "../stock/store.js";
 import type { Query } from "./database.js";
 
-/** One round trip: the transaction, version check included, is in sql/003_commit.sql. */
-export async function commitWrite(query: Query, { before, after, entries }: Write): Promise<WriteResult> {
-  const [[outcome, detail] = []] = await query("CALL stocklock_commit_v1(?, ?, ?, ?, ?, ?, ?)", [
-    after.sku,
-    before?.version ?? null,
-    before?.remaining ?? null,
-    after.version,
-    after.remaining,
-    after.sold,
-    JSON.stringify(entries.map(toColumns)),
+/** One round trip: the transaction, version check included, is the procedure in sql/004_holds.sql. */
+export async function commitWrites(query: Query, writes: Write[]): Promise<WriteResult> {
+  const holds = writes.flatMap((write) => write.holds);
+  const [[outcome, detail] = []] = await query("CALL stocklock_commit_v2(?, ?, ?)", [
+    JSON.stringify(writes.map(itemColumns)),
+    JSON.stringify(writes.flatMap((write) => write.entries).map(entryColumns)),
+    holds.length > 0 ? JSON.stringify(holds.map(holdColumns)) : null,
   ]);
   if (outcome === "committed" || outcome === "stale" || outcome === "busy") return outcome;
   throw new StoreError(detail, false);
@@ -19,19 +16,38 @@ export async function commitWrite(query: Query, { before, after, entries }: Writ
 
 /** Fails at start, not at the first sale, if the user may not write. No row has this version, so nothing changes. */
 export async function checkCommitRights(query: Query): Promise<void> {
-  const nothing = { sku: "", remaining: 0, held: 0, sold: 0, version: -1, booked: 0 };
-  await commitWrite(query, { before: nothing, after: nothing, entries: [] });
+  const nothing = { ...blankItem(""), version: -1 };
+  await commitWrites(query, [{ before: nothing, after: nothing, entries: [], holds: [] }]);
 }
 
-/** Nulls are left out: JSON_TABLE reads a missing field as NULL on every server. */
-function toColumns(entry: Receipt): object {
+// Nulls are left out: JSON_TABLE reads a missing field as NULL on every server.
+
+function itemColumns({ before, after }: Write): object {
   return {
+    sku: after.sku,
+    isNew: before ? undefined : 1,
+    readVersion: before?.version ?? 0,
+    readNum: before?.remaining ?? 0,
+    version: after.version,
+    num: after.remaining,
+    held: after.held,
+    sold: after.sold,
+    limitPerBuyer: after.rules.limitPerBuyer ?? undefined,
+    opensAt: datetime(after.rules.opensAt),
+    closesAt: datetime(after.rules.closesAt),
+  };
+}
+
+function entryColumns(entry: Receipt): object {
+  return {
+    sku: entry.sku,
     seq: entry.seq,
     type: entry.type,
     delta: entry.delta,
     balance: entry.balance,
     quantity: entry.quantity ?? undefined,
     orderId: entry.orderId ?? undefined,
+    holdId: entry.holdId ?? undefined,
     buyer: entry.buyer ?? undefined,
     reference: entry.reference ?? undefined,
     key: entry.key ?? undefined,
@@ -39,6 +55,22 @@ function toColumns(entry: Receipt): object {
     answer: entry.answer ? JSON.stringify(entry.answer) : undefined,
     node: entry.node,
     fence: entry.fence ?? undefined,
-    at: entry.at.slice(0, -1),
+    at: datetime(entry.at),
   };
+}
+
+function holdColumns(hold: Hold): object {
+  return {
+    ...hold,
+    buyer: hold.buyer ?? undefined,
+    reference: hold.reference ?? undefined,
+    orderId: hold.orderId ?? undefined,
+    createdAt: datetime(hold.createdAt),
+    expiresAt: datetime(hold.expiresAt),
+  };
+}
+
+/** A DATETIME takes no zone. */
+function datetime(utc: string | null): string | undefined {
+  return utc?.slice(0, -1);
 }

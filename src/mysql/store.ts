@@ -1,17 +1,27 @@
-import type { FrozenStore, Listings, Question, StockStore } from "../stock/store.js";
-import { commitWrite } from "./commit.js";
-import type { Database, Query } from "./database.js";
-import { readSnapshots } from "./read.js";
-import { ENTRY, ITEM, parseRows } from "./rows.js";
+import type { FrozenStore, Question, StockStore } from "../stock/store.js";
+import { commitWrites } from "./commit.js";
+import { crossCheck, overLimit } from "./cross-checks.js";
+import type { Database } from "./database.js";
+import { listings, searchHolds, searchOrders } from "./lists.js";
+import { readSnapshots, readWithDueHolds } from "./read.js";
+import { parseRows } from "./rows.js";
 import { share } from "./share.js";
 
 export function mysqlStore({ query }: Database): StockStore {
+  const read = share((questions: Question[]) => readSnapshots(query, questions), { concurrency: 2, batchSize: 500 });
   return {
     ...listings(query),
-    read: share((questions: Question[]) => readSnapshots(query, questions), { concurrency: 2, batchSize: 500 }),
-    commit: (write) => commitWrite(query, write),
-    async orderEntries(orderId) {
-      return parseRows(await query(`SELECT ${ENTRY} FROM stock_ledger WHERE order_id = ? ORDER BY seq`, [orderId]));
+    async read(question) {
+      const snapshot = await read(question);
+      const isRound = question.keys.length > 0;
+      return isRound && snapshot.moreDue.ofItem ? readWithDueHolds(query, question) : snapshot;
+    },
+    commit: (write) => commitWrites(query, [write]),
+    orders: (search) => searchOrders(query, search),
+    holds: (search) => searchHolds(query, search),
+    async dueSkus(limit) {
+      const sql = "SELECT JSON_QUOTE(sku) FROM lock_test WHERE next_due <= UTC_TIMESTAMP(3) ORDER BY next_due LIMIT ?";
+      return parseRows(await query(sql, [limit]));
     },
   };
 }
@@ -23,25 +33,10 @@ export function withFrozenStore<T>(database: Database, work: (store: FrozenStore
     await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     const result = await work({
       ...listings(query),
-      async orphanedSkus(limit) {
-        const sql = `SELECT JSON_QUOTE(sku) FROM (SELECT DISTINCT sku FROM stock_ledger) AS l
-                     WHERE sku NOT IN (SELECT sku FROM lock_test) LIMIT ?`;
-        return parseRows(await query(sql, [limit]));
-      },
+      crossCheck: (limit) => crossCheck(query, limit),
+      overLimit: (period, limit) => overLimit(query, period, limit),
     });
     await query("COMMIT");
     return result;
   });
-}
-
-function listings(query: Query): Listings {
-  return {
-    async items({ after = "", limit }) {
-      return parseRows(await query(`SELECT ${ITEM} FROM lock_test WHERE sku > ? ORDER BY sku LIMIT ?`, [after, limit]));
-    },
-    async entries(sku, { after = 0, limit }) {
-      const sql = `SELECT ${ENTRY} FROM stock_ledger WHERE sku = ? AND seq > ? ORDER BY seq LIMIT ?`;
-      return parseRows(await query(sql, [sku, after, limit]));
-    },
-  };
 }

@@ -5,6 +5,7 @@ import { mysqlStore } from "../mysql/store.js";
 import { Lookups } from "../stock/lookups.js";
 import { ItemQueues } from "../stock/queues.js";
 import { type RoundObserver, Rounds } from "../stock/rounds.js";
+import { startSweeper } from "../stock/sweeper.js";
 import { connectRedis } from "./redis.js";
 import type { Settings } from "./settings.js";
 
@@ -14,6 +15,8 @@ export interface Core {
   database: Database;
   queues: ItemQueues;
   lookups: Lookups;
+  /** Expires due holds in the background, until `close`. */
+  startSweeping(): void;
   close(): Promise<void>;
 }
 
@@ -24,12 +27,18 @@ export function createCore(settings: Settings, observer: RoundObserver): Core {
   const lock = new RedisLock(redis, { ttlMs: settings.lockTtlMs, waitMs: settings.requestTimeoutMs });
   const queues = new ItemQueues(new Rounds({ node: settings.nodeName, lock, store, observer }), settings);
 
+  let stopSweeping = () => {};
+  function startSweeping(): void {
+    stopSweeping = startSweeper(store, queues, observer.failed);
+  }
+
   async function close(): Promise<void> {
+    stopSweeping();
     await queues.idle();
     await lock.close();
     redis.disconnect();
     await database.close();
   }
 
-  return { redis, database, queues, lookups: new Lookups(store), close };
+  return { redis, database, queues, lookups: new Lookups(store), startSweeping, close };
 }

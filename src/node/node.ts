@@ -1,7 +1,8 @@
 import { actuatorEndpoints } from "../http/actuator.js";
 import { createApp } from "../http/app.js";
 import { stockEndpoint } from "../http/endpoint.js";
-import { routes } from "../http/routes.js";
+import { openApiEndpoint } from "../http/openapi.js";
+import { routes } from "../http/routes/index.js";
 import { listen } from "../http/server.js";
 import { isLoopback } from "../mysql/connection.js";
 import { createCore } from "./core.js";
@@ -35,6 +36,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     ...settings,
     endpoints: [
       ...routes.map((route) => stockEndpoint(route, { ...core, hasStarted: () => started })),
+      openApiEndpoint(routes, VERSION),
       ...actuatorEndpoints({
         health: healthCheck(core, () => started && !stop.aborted),
         info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },
@@ -60,7 +62,10 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     try {
       if (!isLoopback(host) && !settings.apiToken) log.warn("anyone who reaches this port can buy: set API_TOKEN");
       await preparing;
-      if (started) log.info({ host, port }, "ready");
+      if (started) {
+        core.startSweeping();
+        log.info({ host, port }, "ready");
+      }
       await stopped;
       log.info("stopping");
     } finally {

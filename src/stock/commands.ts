@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Answer } from "./model.js";
+import type { Answer, Hold, Item, Order, Rules } from "./model.js";
 import type { Refusal } from "./refusal.js";
 
 export interface Sell {
@@ -22,10 +22,67 @@ export interface SetStock {
   sku: string;
   remaining: number;
   expectedRemaining?: number;
+  /** Absent: the rules stay as they are. */
+  rules?: Rules;
+}
+
+export interface SetRules {
+  type: "rules";
+  sku: string;
+  rules: Rules;
+}
+
+export interface Refund {
+  type: "refund";
+  sku: string;
+  orderId: string;
+  /** Absent: all that is left of the order. */
+  quantity?: number;
+  restock: boolean;
+}
+
+export interface PlaceHold extends Omit<Sell, "type"> {
+  type: "hold";
+  ttlSeconds: number;
+}
+
+export interface ConfirmHold {
+  type: "confirm";
+  sku: string;
+  holdId: string;
+  reacquire: boolean;
+  /** The hold's own buyer, named here so that the round reads their total for a `reacquire`. */
+  buyer: string | null;
+}
+
+export interface ExtendHold {
+  type: "extend";
+  sku: string;
+  holdId: string;
+  ttlSeconds: number;
+}
+
+export interface CancelHold {
+  type: "cancel";
+  sku: string;
+  holdId: string;
+}
+
+/** Asks for a round and nothing else: every round expires the holds that are due. */
+export interface Sweep {
+  type: "sweep";
+  sku: string;
 }
 
 /** Every kind of change to an item. */
-export type Command = Sell | Restock | SetStock;
+export type Command =
+  Sell | Refund | PlaceHold | ConfirmHold | ExtendHold | CancelHold | Sweep | Restock | SetStock | SetRules;
+
+export type AnswerTo<C extends Command> = C extends Sell | Refund | ConfirmHold
+  ? Order
+  : C extends PlaceHold | ExtendHold | CancelHold
+    ? Hold
+    : Item;
 
 /** A command under its idempotency key. */
 export interface KeyedCommand {

@@ -35,3 +35,27 @@ export const stockChange: z.ZodType<number> = wholeNumber(-MAX_QUANTITY, MAX_QUA
   (value) => value !== 0,
   "must not be 0",
 );
+
+export const flag: z.ZodType<boolean> = z.preprocess(
+  (value) => (typeof value === "string" && /^\s*(true|false)\s*$/i.test(value) ? /true/i.test(value) : value),
+  z.boolean("must be true or false"),
+);
+
+const TIME_RULE = "must be an ISO 8601 time with a zone, such as 2027-03-01T10:00:00+01:00 or 2027-03-01T09:00:00Z";
+
+/** Comes out in UTC. A time without a zone is refused: the shop's and the server's may differ. */
+export const time: z.ZodType<string> = z
+  .preprocess(
+    (value) => (typeof value === "string" ? tidyTime(value) : value),
+    z.iso.datetime({ offset: true, error: TIME_RULE }),
+  )
+  .transform((value) => new Date(value).toISOString())
+  .refine((value) => /^[1-9]\d{3}-/.test(value), "must be between the years 1000 and 9999");
+
+/** Allows a space for the T, no seconds, a short zone, and the space that a form makes of an unescaped +. */
+function tidyTime(typed: string): string {
+  const parts = /^(\S{10})[T ](\d\d:\d\d)(:[\d.]+)?(?: ?(Z)|( ?[+-]| )(\d\d):?(\d\d)?)$/i.exec(typed.trim());
+  if (!parts) return typed;
+  const [, day, minute, second = ":00", utc, sign, zoneHours, zoneMinutes = "00"] = parts;
+  return `${day}T${minute}${second}${utc ? "Z" : `${sign?.trim() || "+"}${zoneHours}:${zoneMinutes}`}`;
+}

@@ -1,13 +1,14 @@
-import { type Entry, type Item, itemOf, type Order, orderOf } from "./model.js";
-import { Refusal, unknownItem } from "./refusal.js";
-import type { Page, StockStore } from "./store.js";
+import { type Hold, type Item, itemOf, type ListedEntry, type Order } from "./model.js";
+import { questionFor } from "./question.js";
+import { unknownHold, unknownItem, unknownOrder } from "./refusal.js";
+import type { Page, Search, StockStore } from "./store.js";
 
 /** Reads. They take no lock, and throw a `Refusal` for what does not exist. */
 export class Lookups {
   constructor(private readonly store: StockStore) {}
 
   async item(sku: string): Promise<Item> {
-    const { item } = await this.store.read({ sku, keys: [] });
+    const { item } = await this.store.read(questionFor(sku));
     if (!item) throw unknownItem(sku);
     return itemOf(item);
   }
@@ -17,16 +18,32 @@ export class Lookups {
     return { items: rows.map(itemOf), next: last?.sku ?? null };
   }
 
-  async ledger(sku: string, page: Page<number>): Promise<{ entries: Entry[]; next: number | null }> {
+  async ledger(sku: string, page: Page<number>): Promise<{ entries: ListedEntry[]; next: number | null }> {
     await this.item(sku);
     const [entries, last] = await paged(page, (wider) => this.store.entries(sku, wider));
     return { entries, next: last?.seq ?? null };
   }
 
-  async order(orderId: string): Promise<Order> {
-    const [sale] = await this.store.orderEntries(orderId);
-    if (!sale) throw new Refusal("unknown_order", "There is no such order. Use the orderId of a purchase's answer.");
-    return orderOf(sale);
+  async order(id: string): Promise<Order> {
+    const [order] = await this.store.orders({ id, limit: 1 });
+    if (!order) throw unknownOrder();
+    return order;
+  }
+
+  async orders(search: Search): Promise<{ orders: Order[]; next: string | null }> {
+    const [orders, last] = await paged(search, (wider) => this.store.orders({ ...search, ...wider }));
+    return { orders, next: last?.orderId ?? null };
+  }
+
+  async hold(id: string): Promise<Hold> {
+    const [hold] = await this.store.holds({ id, limit: 1 });
+    if (!hold) throw unknownHold();
+    return hold;
+  }
+
+  async holds(search: Search): Promise<{ holds: Hold[]; next: string | null }> {
+    const [holds, last] = await paged(search, (wider) => this.store.holds({ ...search, ...wider }));
+    return { holds, next: last?.holdId ?? null };
   }
 }
 

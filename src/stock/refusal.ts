@@ -2,6 +2,14 @@ export type RefusalCode =
   | "invalid_request"
   | "unknown_item"
   | "unknown_order"
+  | "unknown_hold"
+  | "buyer_required"
+  | "limit_reached"
+  | "not_open"
+  | "closed"
+  | "hold_expired"
+  | "hold_cancelled"
+  | "hold_confirmed"
   | "sold_out"
   | "stock_changed"
   | "idempotency_key_reused"
@@ -22,6 +30,14 @@ export class Refusal<Code extends string = RefusalCode> {
 
 export function unknownItem(sku: string): Refusal {
   return new Refusal("unknown_item", `There is no item "${sku}". Check its spelling and case, or set its stock first.`);
+}
+
+export function unknownOrder(): Refusal {
+  return new Refusal("unknown_order", "There is no such order. Use the orderId of a purchase's answer.");
+}
+
+export function unknownHold(): Refusal {
+  return new Refusal("unknown_hold", "There is no such hold. Use the holdId that POST /holds answered with.");
 }
 
 export function unavailable(cause: string): Refusal {

@@ -1,7 +1,8 @@
 import { v7 as uuidv7 } from "uuid";
 import { LockError } from "../lock/index.js";
-import type { Outcome } from "./commands.js";
+import type { KeyedCommand, Outcome } from "./commands.js";
 import { type Decision, decide } from "./decide.js";
+import { questionFor } from "./question.js";
 import { Refusal, unavailable } from "./refusal.js";
 import { type StockStore, StoreError, type Write } from "./store.js";
 import type { Ticket } from "./ticket.js";
@@ -33,7 +34,7 @@ interface Round extends Decision {
 
 /** Serves an item's queue a round at a time: lock, read, decide, write if nothing has changed, release. */
 export class Rounds {
-  /** Items last seen with stock. Only a hint: it chooses whether to lock before reading or after. */
+  /** Items whose last round sold, and left some. Only a hint: it chooses whether to lock before reading or after. */
   private readonly selling = new Set<string>();
 
   constructor(private readonly parts: RoundParts) {}
@@ -71,11 +72,10 @@ export class Rounds {
 
   private async plan(sku: string, queue: ReadonlySet<Ticket>, fence: number | null): Promise<Round> {
     const taken = take(queue, MAX_ROUND_SIZE);
-    const snapshot = await this.parts.store.read({ sku, keys: taken.map((ticket) => ticket.request.key) });
+    const snapshot = await this.parts.store.read(questionFor(sku, requestsOf(taken)));
     // Whoever timed out during the read was told that nothing changed.
     const tickets = taken.filter((ticket) => ticket.isWaiting());
-    const requests = tickets.map((ticket) => ticket.request);
-    return { tickets, ...decide(snapshot, requests, { node: this.parts.node, fence, newId: uuidv7 }) };
+    return { tickets, ...decide(snapshot, requestsOf(tickets), { node: this.parts.node, fence, newId: uuidv7 }) };
   }
 
   /** False if the round has to be done again. */
@@ -105,7 +105,8 @@ export class Rounds {
 
   private remember(sku: string, write: Write | undefined): void {
     if (this.selling.size >= MAX_REMEMBERED_ITEMS) this.selling.clear();
-    if (write && write.after.remaining > 0) this.selling.add(sku);
+    const tookStock = write?.entries.some(({ type }) => type === "sale" || type === "hold");
+    if (tookStock && write?.after.remaining !== 0) this.selling.add(sku);
     else this.selling.delete(sku);
   }
 }
@@ -119,10 +120,14 @@ function take(queue: ReadonlySet<Ticket>, limit: number): Ticket[] {
   return taken;
 }
 
+function requestsOf(tickets: Ticket[]): KeyedCommand[] {
+  return tickets.map((ticket) => ticket.request);
+}
+
 function isNewlyAccepted(outcome: Outcome | undefined): boolean {
   return !(outcome instanceof Refusal) && outcome?.replayed === false;
 }
 
 function answer({ tickets, outcomes }: Round): void {
-  for (const [index, outcome] of outcomes.entries()) tickets[index]?.answer(outcome);
+  for (const [index, outcome] of outcomes.entries()) if (outcome) tickets[index]?.answer(outcome);
 }

@@ -1,4 +1,4 @@
-import type { Entry, ItemRow } from "./model.js";
+import type { ItemRow, ListedEntry } from "./model.js";
 import type { Listings, Page } from "./store.js";
 
 const PAGE_SIZE = 1000;
@@ -10,7 +10,7 @@ export function scanItems(store: Listings): AsyncGenerator<ItemRow> {
   );
 }
 
-export function scanLedger(store: Listings, sku: string): AsyncGenerator<Entry> {
+export function scanLedger(store: Listings, sku: string): AsyncGenerator<ListedEntry> {
   return scan(
     (page: Page<number>) => store.entries(sku, page),
     (entry) => entry.seq,

@@ -13,7 +13,7 @@ async function removeVersionCheck(url) {
     "SELECT MAX(routine_name) AS name FROM information_schema.routines WHERE routine_schema = DATABASE()",
   );
   const [{ "Create Procedure": source }] = await sql(url, `SHOW CREATE PROCEDURE ${name}`);
-  const check = " AND version = read_version AND num = read_num";
+  const check = "WHERE t.version = w.read_version AND t.num = w.read_num";
   expect(source).toContain(check);
   // The ledger's primary key would catch a collision too.
   await sql(url, "ALTER TABLE stock_ledger ADD KEY (sku, seq), DROP PRIMARY KEY");

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
+import type { Endpoint } from "./endpoint.js";
+import { STATUS_OF } from "./problems.js";
+import type { Route } from "./route.js";
+import { sendJson } from "./send.js";
+
+const problem = z
+  .looseObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.enum(Object.keys(STATUS_OF)),
+    detail: z.string(),
+  })
+  .meta({ id: "Problem", description: "RFC 9457. Some codes carry more, such as `remaining` or `opensAt`." });
+
+const writeHeaders = z.object({
+  "Idempotency-Key": z.string().min(1).max(255).optional().describe("Names the request, so that a retry acts once"),
+});
+
+/** /openapi.json, made from the schemas that check the routes' input. */
+export function openApiEndpoint(routes: Route[], version: string): Endpoint {
+  let document: object | undefined;
+  const serve: Endpoint["serve"] = (_req, res) => {
+    document ??= describe(routes, version);
+    sendJson(res, 200, document);
+  };
+  return { method: "get", path: "/openapi.json", access: "api", serve };
+}
+
+function describe(routes: Route[], version: string): object {
+  const paths: ZodOpenApiPathsObject = {};
+  for (const route of routes) paths[route.path] = { ...paths[route.path], [route.method]: operation(route) };
+  return createDocument({
+    openapi: "3.1.0",
+    info: {
+      title: "stocklock",
+      version,
+      description: "A write's fields may also come as a form or in the query string.",
+    },
+    servers: [{ url: "/" }],
+    paths,
+    components: {
+      securitySchemes: {
+        adminToken: { type: "http", scheme: "bearer", description: "ADMIN_TOKEN" },
+        apiToken: { type: "http", scheme: "bearer", description: "API_TOKEN, where one is set" },
+      },
+    },
+  });
+}
+
+function operation({ method, path, summary, access, input, output, status = 200 }: Route): ZodOpenApiOperationObject {
+  const fieldsWhere = (inPath: boolean) =>
+    Object.fromEntries(Object.entries(input.shape).filter(([name]) => path.includes(`{${name}}`) === inPath));
+  const [inPath, others] = [z.object(fieldsWhere(true)), z.strictObject(fieldsWhere(false))];
+  const body = { required: !others.safeParse({}).success, content: { "application/json": { schema: others } } };
+
+  return {
+    operationId: method + path.replace(/\W+(\w?)/g, (_, letter: string) => letter.toUpperCase()),
+    summary,
+    security: access === "admin" ? [{ adminToken: [] }] : [{ apiToken: [] }, { adminToken: [] }, {}],
+    ...(method === "get"
+      ? { requestParams: { path: inPath, query: others } }
+      : { requestParams: { path: inPath, header: writeHeaders }, requestBody: body }),
+    responses: {
+      [status]: { description: "Success", content: { "application/json": { schema: output } } },
+      default: { description: "A refusal or a failure", content: { "application/problem+json": { schema: problem } } },
+    },
+  };
+}

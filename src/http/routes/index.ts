@@ -1,0 +1,6 @@
+import type { Route } from "../route.js";
+import { holdRoutes } from "./holds.js";
+import { itemRoutes } from "./items.js";
+import { orderRoutes } from "./orders.js";
+
+export const routes: Route[] = [...orderRoutes, ...holdRoutes, ...itemRoutes];

@@ -1,0 +1,76 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Entry, type ItemRow, type ListedEntry, NO_RULES, type Rules } from "../model.js";
+
+/** Adds up one item's ledger, entry by entry. It shares no arithmetic with the rules that it checks. */
+export class Replay {
+  version = 0;
+  booked = 0;
+  held = 0;
+  sold = 0;
+  rules: Rules = NO_RULES;
+
+  constructor(private readonly fault: (code: string, detail: string) => void) {}
+
+  add(entry: ListedEntry): void {
+    const { seq, type, delta, balance } = entry;
+    const quantity = entry.quantity ?? 0;
+    if (seq !== this.version + 1) this.fault("ledger_gap", `entry ${seq} follows entry ${this.version}`);
+    else if (balance !== this.booked + delta) {
+      this.fault("wrong_balance", `entry ${seq} has balance ${balance}, not ${this.booked + delta}`);
+    }
+    if (balance < 0) this.fault("oversold", `entry ${seq} has balance ${balance}`);
+    if (!fitsItsType(entry)) this.fault("bad_entry", `entry ${seq} is not a valid "${type}"`);
+    if (type === "sale" || type === "hold") this.checkAdmission(entry);
+
+    this.version = seq;
+    this.booked = balance;
+    this.rules = entry.rules ?? this.rules;
+    if (type === "sale" || type === "confirm") this.sold += quantity;
+    if (type === "refund") this.sold -= quantity;
+    if (type === "hold") this.held += quantity;
+    if (type === "confirm" || type === "release" || type === "expire") this.held -= quantity;
+  }
+
+  compareWith(item: ItemRow): void {
+    for (const field of ["version", "booked", "held", "sold", "rules"] as const) {
+      if (isDeepStrictEqual(item[field], this[field])) continue;
+      const [stored, replayed] = [item[field], this[field]].map((value) => JSON.stringify(value));
+      this.fault(`wrong_${field}`, `lock_test has ${field} ${stored}, but the ledger gives ${replayed}`);
+    }
+    if (item.remaining < 0) this.fault("oversold", `lock_test.num is ${item.remaining}`);
+  }
+
+  private checkAdmission({ seq, at, buyer }: Entry): void {
+    const { opensAt, closesAt, limitPerBuyer } = this.rules;
+    if ((opensAt && at < opensAt) || (closesAt && at >= closesAt)) {
+      this.fault("outside_window", `entry ${seq} took stock at ${at}, when the sale was not open`);
+    }
+    if (limitPerBuyer !== null && buyer === null)
+      this.fault("over_limit", `entry ${seq} has no buyer, despite a limit`);
+  }
+}
+
+function fitsItsType({ type, delta, quantity, orderId, holdId }: Entry): boolean {
+  const units = quantity ?? 0;
+  const ofOrder = orderId !== null && units > 0;
+  const ofHold = holdId !== null && units > 0;
+  switch (type) {
+    case "sale":
+      return ofOrder && delta === -units;
+    case "refund":
+      return ofOrder && (delta === units || delta === 0);
+    case "hold":
+      return ofHold && delta === -units;
+    case "confirm":
+      return ofHold && ofOrder && delta === 0;
+    case "release":
+    case "expire":
+      return ofHold && delta === units;
+    case "extend":
+    case "rules":
+    case "repeat":
+      return delta === 0;
+    default:
+      return ["restock", "set", "adjustment"].includes(type) && orderId === null && holdId === null;
+  }
+}
