@@ -41,6 +41,7 @@ CREATE PROCEDURE stocklock_commit_v2(
 BEGIN
   DECLARE outcome VARCHAR(16) DEFAULT 'committed';
   DECLARE detail TEXT CHARACTER SET utf8mb4;
+  DECLARE free_rows INT;
   DECLARE item_index INT DEFAULT 0;
   DECLARE item_sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
   DECLARE first_due DATETIME(3);
@@ -62,6 +63,16 @@ BEGIN
         sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
         is_new INT PATH '$.isNew'
       )) AS w WHERE is_new;
+    END IF;
+
+    -- Waiting for a row that someone has locked would tie up a connection that other items need.
+    SELECT COUNT(*) INTO free_rows FROM JSON_TABLE(items, '$[*]' COLUMNS (
+      sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku'
+    )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
+    FOR UPDATE /*!80000 OF t */ SKIP LOCKED; -- MySQL needs the OF, and MariaDB skips it.
+    IF free_rows < JSON_LENGTH(items) THEN
+      SET outcome = 'busy';
+      LEAVE attempt;
     END IF;
 
     UPDATE JSON_TABLE(items, '$[*]' COLUMNS (

@@ -1,6 +1,8 @@
-import { errorCode } from "../mysql/connection.js";
 import { Database } from "../mysql/database.js";
+import { migrationAdvice } from "../mysql/migrate.js";
+import { mysqlStore } from "../mysql/store.js";
 import { describeError } from "../node/log.js";
+import { Lookups } from "../stock/lookups.js";
 import { StoreError } from "../stock/store.js";
 import { type TargetFlags, targetSettings } from "./options.js";
 
@@ -14,9 +16,12 @@ export async function withDatabase<T>(flags: TargetFlags, work: (database: Datab
     return await work(database);
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
-    const outdated = ["ER_NO_SUCH_TABLE", "ER_BAD_FIELD_ERROR"].includes(errorCode(error.cause));
-    throw new Error(`MYSQL_URL: ${describeError(error.cause)}${outdated ? ". Run `stocklock migrate` first." : ""}`);
+    throw new Error(`MYSQL_URL: ${describeError(error.cause)}${migrationAdvice(error)}`);
   } finally {
     await database.close();
   }
+}
+
+export function lookupsOn(database: Database): Lookups {
+  return new Lookups(mysqlStore(database), STATEMENT_TIMEOUT_MS);
 }

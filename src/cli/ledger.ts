@@ -2,13 +2,12 @@ import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { stringify } from "csv-stringify";
 import { errorCode } from "../mysql/connection.js";
-import { mysqlStore, withFrozenStore } from "../mysql/store.js";
+import { withFrozenStore } from "../mysql/store.js";
 import { sku } from "../stock/fields.js";
-import { Lookups } from "../stock/lookups.js";
 import type { ListedEntry } from "../stock/model.js";
 import { scanItems, scanLedger } from "../stock/scan.js";
 import type { Listings } from "../stock/store.js";
-import { withDatabase } from "./database.js";
+import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";
 
 const COLUMNS = "at sku seq type delta balance quantity orderId holdId buyer reference key node fence".split(" ");
@@ -25,7 +24,7 @@ export function ledgerCommand(): Command {
     .addOption(new Option("--format <format>", "csv is for spreadsheets").choices(["csv", "jsonl"]).default("csv"))
     .action((flags: LedgerFlags) =>
       withDatabase(flags, async (database) => {
-        if (flags.sku) await new Lookups(mysqlStore(database)).item(flags.sku);
+        if (flags.sku) await lookupsOn(database).item(flags.sku);
         await withFrozenStore(database, (store) => print(entries(store, flags.sku), flags.format));
       }),
     );

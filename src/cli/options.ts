@@ -11,8 +11,10 @@ import {
 } from "../node/settings.js";
 import { findRunningStack } from "../stack/running.js";
 
+const DEFAULT_DATA = ".stocklock";
+
 export interface TargetFlags extends Flags {
-  data: string;
+  data?: string;
 }
 
 export function withSettings(command: Command, names: SettingName[]): Command {
@@ -25,20 +27,23 @@ export function withSettings(command: Command, names: SettingName[]): Command {
 
 /** For commands that work on a sale's servers: those of the URLs, or else those of a running `up`. */
 export function withTarget(command: Command, names: SettingName[] = ["mysqlUrl"]): Command {
-  return withSettings(command, names).option("--data <dir>", "the data folder of a running `up`", ".stocklock");
+  return withSettings(command, names).option("--data <dir>", `the data folder of a running \`up\` (${DEFAULT_DATA})`);
 }
 
-export async function targetSettings(flags: TargetFlags): Promise<Settings> {
-  const environment = loadEnvironment();
-  const running = await findRunningStack(flags.data);
-  const mysqlUrl = flags.mysqlUrl ?? environment.MYSQL_URL ?? running?.mysqlUrl;
+/** A flag wins over the environment, `--data` too. Settings that only a node uses are not looked at. */
+export async function targetSettings({ data, ...flags }: TargetFlags): Promise<Settings> {
+  const { MYSQL_URL, REDIS_URL, LOCK_TTL_MS, REQUEST_TIMEOUT_MS } = loadEnvironment();
+  const running = await findRunningStack(data ?? DEFAULT_DATA);
+  const mysqlUrl = flags.mysqlUrl ?? (data ? running?.mysqlUrl : (MYSQL_URL ?? running?.mysqlUrl));
   if (!mysqlUrl) {
-    throw new Error(`No \`stocklock up\` is running on ${flags.data}. Start one, name its --data, or set MYSQL_URL.`);
+    const advice = data
+      ? "Start one, or leave out --data to use MYSQL_URL."
+      : "Start one, name its --data, or set MYSQL_URL.";
+    throw new Error(`No \`stocklock up\` is running on ${data ?? DEFAULT_DATA}. ${advice}`);
   }
-  // Its Redis guards its own database only.
-  const ownRedis = running?.mysqlUrl === mysqlUrl ? running.redisUrl : undefined;
-  const redisUrl = flags.redisUrl ?? environment.REDIS_URL ?? ownRedis;
-  return readSettings({ ...flags, mysqlUrl, redisUrl, nodeName: "cli" }, environment);
+  // A running `up` knows which Redis guards its database.
+  const redisUrl = flags.redisUrl ?? (running?.mysqlUrl === mysqlUrl ? running.redisUrl : REDIS_URL);
+  return readSettings({ mysqlUrl, redisUrl, nodeName: "cli" }, { LOCK_TTL_MS, REQUEST_TIMEOUT_MS });
 }
 
 /** Checks an argument by the rule that HTTP uses for it. */

@@ -1,16 +1,15 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import { v7 as uuidv7 } from "uuid";
-import { mysqlStore } from "../mysql/store.js";
+import { migrationAdvice } from "../mysql/migrate.js";
 import { createCore } from "../node/core.js";
 import { describeError } from "../node/log.js";
 import { succeedsWithin } from "../node/within.js";
 import type { Restock, SetStock } from "../stock/commands.js";
 import * as fields from "../stock/fields.js";
-import { Lookups } from "../stock/lookups.js";
 import { DEFAULT_SKU, type Item } from "../stock/model.js";
 import { Refusal } from "../stock/refusal.js";
-import { withDatabase } from "./database.js";
+import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
 
 const MAX_SHOWN = 1000;
@@ -44,7 +43,7 @@ export function stockCommand(): Command {
 
 async function show(flags: TargetFlags & { sku?: string }): Promise<void> {
   await withDatabase(flags, async (database) => {
-    const find = new Lookups(mysqlStore(database));
+    const find = lookupsOn(database);
     if (flags.sku) return printItems([await find.item(flags.sku)]);
     const { items, next } = await find.items({ limit: MAX_SHOWN });
     printItems(items);
@@ -55,7 +54,7 @@ async function show(flags: TargetFlags & { sku?: string }): Promise<void> {
 async function change(command: SetStock | Restock, flags: ChangeFlags): Promise<void> {
   const key = flags.key ?? uuidv7();
   let cause = "";
-  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}`);
+  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}${migrationAdvice(error)}`);
   const core = createCore(await targetSettings(flags), { committed() {}, conflicted() {}, failed });
   const outcome = await core.queues.submit(command, key);
   await succeedsWithin(1000, core.close());

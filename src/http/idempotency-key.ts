@@ -8,10 +8,12 @@ const MAX_KEY_LENGTH = 255;
 export function claimKey(req: IncomingMessage, res: ServerResponse): string {
   const header = String(req.headers["idempotency-key"] ?? uuidv7());
   res.setHeader("Idempotency-Key", header);
-  if (header.includes(",") && req.headersDistinct["idempotency-key"]?.length !== 1) {
-    throw invalid("Idempotency-Key is given more than once. Send one.");
+  const quoted = /^"((?:[^"\\]|\\.)*)"$/.exec(header)?.[1];
+  // Node and nginx both join repeated headers like this.
+  if (quoted === undefined && header.includes(", ")) {
+    throw invalid("Idempotency-Key is given more than once. Send one, in quotes if it has a comma.");
   }
-  const key = unquote(asText(header)).trim();
+  const key = asText(quoted?.replace(/\\(["\\])/g, "$1") ?? header).trim();
   if (key === "" || [...key].length > MAX_KEY_LENGTH) {
     throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
   }
@@ -23,8 +25,4 @@ function asText(header: string): string {
   if (!/[\x80-\xff]/.test(header)) return header;
   const utf8 = Buffer.from(header, "latin1").toString();
   return utf8.includes("\ufffd") ? header : utf8;
-}
-
-function unquote(key: string): string {
-  return /^".*"$/.test(key) ? key.slice(1, -1).replace(/\\(["\\])/g, "$1") : key;
 }

@@ -1,21 +1,29 @@
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
+import { invalid, problemBody } from "./problems.js";
 
 const MAX_CONNECTIONS = 20_000;
 const IDLE_SWEEP_MS = 50;
+
+export interface Address {
+  host: string;
+  port: number;
+  nodeName: string;
+}
 
 export interface HttpServer {
   /** Stops accepting, and waits up to `graceMs` for the requests in flight. */
   close(graceMs: number): Promise<void>;
 }
 
-export async function listen(app: RequestListener, host: string, port: number): Promise<HttpServer> {
+export async function listen(app: RequestListener, { host, port, nodeName }: Address): Promise<HttpServer> {
   // The keep-alive outlasts nginx's, so nginx never sends on a connection that is being closed.
   const timeouts = { keepAliveTimeout: 75_000, headersTimeout: 10_000, requestTimeout: 30_000 };
   const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000 }, (req, res) => {
     if (!server.listening) res.setHeader("Connection", "close");
     app(req, res);
   });
+  server.on("clientError", (_error, socket) => socket.end(unreadableRequest(nodeName), () => socket.destroy()));
   server.maxConnections = MAX_CONNECTIONS;
   try {
     await once(server.listen({ host, port, backlog: 4096 }), "listening");
@@ -32,4 +40,13 @@ export async function listen(app: RequestListener, host: string, port: number): 
       clearTimeout(deadline);
     },
   };
+}
+
+/** Node's own answer has no body. The usual cause is `curl …?buyer=José`. */
+function unreadableRequest(nodeName: string): string {
+  const detail =
+    "The request is not valid HTTP, came too slowly or has over 16 KiB of headers. Percent-encode the URL.";
+  const body = JSON.stringify(problemBody(invalid(detail)));
+  const headers = `Content-Type: application/problem+json\r\nContent-Length: ${body.length}\r\nX-Served-By: ${nodeName}`;
+  return `HTTP/1.1 400 Bad Request\r\nConnection: close\r\n${headers}\r\n\r\n${body}`;
 }

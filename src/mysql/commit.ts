@@ -1,4 +1,4 @@
-import { blankItem, type Hold, type Receipt } from "../stock/model.js";
+import type { Hold, Receipt } from "../stock/model.js";
 import { StoreError, type Write, type WriteResult } from "../stock/store.js";
 import type { Query } from "./database.js";
 
@@ -14,10 +14,10 @@ export async function commitWrites(query: Query, writes: Write[]): Promise<Write
   throw new StoreError(detail, false);
 }
 
-/** Fails at start, not at the first sale, if the user may not write. No row has this version, so nothing changes. */
-export async function checkCommitRights(query: Query): Promise<void> {
-  const nothing = { ...blankItem(""), version: -1 };
-  await commitWrites(query, [{ before: nothing, after: nothing, entries: [], holds: [] }]);
+/** Fails if a round could not write: on a read-only server, or for want of a right. It changes nothing. */
+export async function checkWritable(query: Query): Promise<void> {
+  const [[outcome, detail] = []] = await query("CALL stocklock_commit_v2('[]', '[]', '[]')");
+  if (outcome === "failed") throw new StoreError(detail, false);
 }
 
 // Nulls are left out: JSON_TABLE reads a missing field as NULL on every server.

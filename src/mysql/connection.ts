@@ -16,6 +16,18 @@ export function connectionOptions(url: string): ConnectionOptions {
   };
 }
 
+const NUMERIC_OPTIONS =
+  /^(connectTimeout|connectionLimit|idleTimeout|keepAliveInitialDelay|maxIdle|maxAllowedPacket|maxPreparedStatements|queueLimit)$/;
+const OTHER_OPTIONS =
+  /^(ssl|serverPublicKey|allowPublicKeyRetrieval|enableCleartextPlugin|insecureAuth|socketPath|localAddress|user|password[123]?|compress|connectAttributes|enableKeepAlive|gracefulEnd|waitForConnections|charset|timezone|flags|dateStrings|decimalNumbers|supportBigNumbers|bigNumberStrings|multipleStatements|disableEval|trace)$/;
+
+/** mysql2 only warns of an option that it does not know, so `useSSL=true` would connect without TLS. */
+export function badOption(url: URL): string | undefined {
+  const isGood = ([name, value]: [string, string]) =>
+    NUMERIC_OPTIONS.test(name) ? /^\d+$/.test(value) : OTHER_OPTIONS.test(name);
+  return [...url.searchParams].find((option) => !isGood(option))?.[0];
+}
+
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(host);
 }

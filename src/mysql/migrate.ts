@@ -1,4 +1,5 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { type Connection, createConnection, type RowDataPacket } from "mysql2/promise";
 import { adoptionObstacle } from "./classic-table.js";
 import { connectionOptions, errorCode, SESSION_SETUP } from "./connection.js";
@@ -20,14 +21,14 @@ const ALREADY_DONE = [
 export class MigrationError extends Error {}
 
 /** Applies the files of sql/ that the database lacks, and returns their names. With none, it only reads. */
-export async function migrate(url: string): Promise<string[]> {
+export async function migrate(url: string, { repair = false } = {}): Promise<string[]> {
   const connection = await createConnection(connectionOptions(url));
   connection.on("error", () => {}); // The next statement reports it.
   try {
     await connection.query(`${SESSION_SETUP}, lock_wait_timeout = ${WAIT_FOR_OTHERS_SECONDS}`);
-    if ((await pendingMigrations(connection)).length === 0) return [];
+    if ((await pendingMigrations(connection, repair)).length === 0) return [];
     await takeTurn(connection);
-    const pending = await pendingMigrations(connection);
+    const pending = await pendingMigrations(connection, repair);
     if (pending[0]?.startsWith("001_")) await prepareFirstRun(connection);
     for (const name of pending) await apply(connection, name);
     return pending;
@@ -41,15 +42,39 @@ export async function migrate(url: string): Promise<string[]> {
   }
 }
 
-async function pendingMigrations(connection: Connection): Promise<string[]> {
+/** What to add to an error that comes of an outdated or incomplete schema. */
+export function migrationAdvice(error: unknown): string {
+  const code = errorCode(error instanceof Error && error.cause);
+  return /^ER_(NO_SUCH_TABLE|BAD_FIELD_ERROR|SP_DOES_NOT_EXIST)$/.test(code) ? ". Run `stocklock migrate` first." : "";
+}
+
+async function pendingMigrations(connection: Connection, repair: boolean): Promise<string[]> {
   const names = (await readdir(SQL_FOLDER)).filter((name) => /^\d{3}_\w+\.sql$/.test(name)).sort();
-  try {
-    const [applied] = await connection.query<RowDataPacket[]>("SELECT name FROM stocklock_migrations");
-    return names.filter((name) => !applied.some((row) => row.name === name));
-  } catch (error) {
-    if (errorCode(error) === "ER_NO_SUCH_TABLE") return names;
+  const applied = await namesFrom(connection, "SELECT name FROM stocklock_migrations").catch((error: unknown) => {
+    if (errorCode(error) === "ER_NO_SUCH_TABLE") return [] as string[];
     throw error;
-  }
+  });
+  const incomplete = repair ? await withMissingProcedure(connection, names) : [];
+  return names.filter((name) => !applied.includes(name) || incomplete.includes(name));
+}
+
+/** A dump made without --routines has the tables, but not the procedures. */
+async function withMissingProcedure(connection: Connection, names: string[]): Promise<string[]> {
+  const sql = "SELECT routine_name AS name FROM information_schema.routines WHERE routine_schema = DATABASE()";
+  const existing = await namesFrom(connection, sql);
+  return names.filter((name) => {
+    const procedure = /^CREATE PROCEDURE (\w+)/m.exec(scriptOf(name))?.[1];
+    return procedure && !existing.includes(procedure);
+  });
+}
+
+async function namesFrom(connection: Connection, sql: string): Promise<string[]> {
+  const [rows] = await connection.query<RowDataPacket[]>(sql);
+  return rows.map((row) => row.name);
+}
+
+function scriptOf(name: string): string {
+  return readFileSync(new URL(name, SQL_FOLDER), "utf8");
 }
 
 /** Nodes that start together migrate one at a time. */
@@ -63,7 +88,7 @@ async function takeTurn(connection: Connection): Promise<void> {
 
 async function prepareFirstRun(connection: Connection): Promise<void> {
   const obstacle = await adoptionObstacle(connection);
-  if (obstacle) throw new MigrationError(`Cannot adopt the table lock_test: ${obstacle}. Nothing was changed.`);
+  if (obstacle) throw new MigrationError(`Cannot set up this database: ${obstacle}. Nothing was changed.`);
   await connection.query(
     `CREATE TABLE IF NOT EXISTS stocklock_migrations (
        name VARCHAR(128) NOT NULL PRIMARY KEY, applied_at DATETIME(3) NOT NULL) ENGINE = InnoDB`,
@@ -71,12 +96,11 @@ async function prepareFirstRun(connection: Connection): Promise<void> {
 }
 
 async function apply(connection: Connection, name: string): Promise<void> {
-  const script = await readFile(new URL(name, SQL_FOLDER), "utf8");
   // A statement ends at a semicolon and a blank line, unless what follows is indented, as in a procedure.
-  for (const statement of script.split(/;\r?\n\r?\n(?=\S)/)) {
+  for (const statement of scriptOf(name).split(/;\r?\n\r?\n(?=\S)/)) {
     await connection.query(statement).catch((error: unknown) => {
       if (!ALREADY_DONE.includes(errorCode(error))) throw error;
     });
   }
-  await connection.query("INSERT INTO stocklock_migrations VALUES (?, UTC_TIMESTAMP(3))", [name]);
+  await connection.query("INSERT IGNORE INTO stocklock_migrations VALUES (?, UTC_TIMESTAMP(3))", [name]);
 }

@@ -40,5 +40,5 @@ export function createCore(settings: Settings, observer: RoundObserver): Core {
     await database.close();
   }
 
-  return { redis, database, queues, lookups: new Lookups(store), startSweeping, close };
+  return { redis, database, queues, lookups: new Lookups(store, settings.requestTimeoutMs), startSweeping, close };
 }

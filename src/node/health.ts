@@ -1,5 +1,7 @@
 import type { Health } from "../http/actuator.js";
+import { checkWritable } from "../mysql/commit.js";
 import type { Core } from "./core.js";
+import { checkLockable } from "./redis.js";
 import { succeedsWithin } from "./within.js";
 
 const PROBE_TIMEOUT_MS = 1500;
@@ -10,8 +12,8 @@ export function healthCheck({ database, redis }: Core, isServing: () => boolean)
 
   async function check(): Promise<Health> {
     const [db, cache] = await Promise.all([
-      succeedsWithin(PROBE_TIMEOUT_MS, database.query("SELECT 1")),
-      succeedsWithin(PROBE_TIMEOUT_MS, redis.ping()),
+      succeedsWithin(PROBE_TIMEOUT_MS, checkWritable(database.query)),
+      succeedsWithin(PROBE_TIMEOUT_MS, checkLockable(redis)),
     ]);
     underWay = undefined;
     return { ...upIf(db && cache && isServing()), components: { db: upIf(db), redis: upIf(cache) } };

@@ -58,7 +58,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const preparing = Promise.race([prepare(core, settings, log, ended.signal).then(() => (started = true)), stopped]);
   try {
     await succeedsWithin(READY_BEFORE_LISTENING_MS, preparing);
-    const server = await listen(app, host, port);
+    const server = await listen(app, settings);
     try {
       if (!isLoopback(host) && !settings.apiToken) log.warn("anyone who reaches this port can buy: set API_TOKEN");
       await preparing;

@@ -12,6 +12,11 @@ export function connectRedis(url: string, onError: (error: Error) => void): Redi
   return redis.on("error", onError);
 }
 
+/** Fails if Redis takes no writes, as when it is full or a replica. No item has this key, and XX makes none. */
+export async function checkLockable(redis: Redis): Promise<void> {
+  await redis.set("lock:stock:", "", "PX", 1, "XX");
+}
+
 /** The eviction policy, if Redis tells it and it can drop a held lock. */
 export async function riskyEvictionPolicy(redis: Redis): Promise<string | undefined> {
   const info = await redis.info("memory").catch(() => "");

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { z } from "zod";
+import { badOption } from "../mysql/connection.js";
 import { wholeNumber } from "../stock/fields.js";
 import type { Environment } from "./environment.js";
 
@@ -40,6 +41,10 @@ const fields = {
   mysqlUrl: z
     .string("is required, as in mysql://user:password@host:3306/database")
     .refine(isMysqlUrl, `must look like mysql://user:password@host:port/database, ${ENCODING_HINT}`)
+    .superRefine((text, context) => {
+      const option = isMysqlUrl(text) && badOption(new URL(text));
+      if (option) context.addIssue(`has an unknown or ill-formed option, "${option}". TLS is ssl={} in mysql2`);
+    })
     .describe("where the stock is"),
   adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
   apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),

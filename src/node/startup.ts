@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { checkCommitRights } from "../mysql/commit.js";
+import { checkWritable } from "../mysql/commit.js";
 import { errorCode } from "../mysql/connection.js";
-import { MigrationError, migrate } from "../mysql/migrate.js";
+import { MigrationError, migrate, migrationAdvice } from "../mysql/migrate.js";
 import type { Core } from "./core.js";
 import { describeError } from "./log.js";
-import { riskyEvictionPolicy } from "./redis.js";
+import { checkLockable, riskyEvictionPolicy } from "./redis.js";
 import type { Settings } from "./settings.js";
 
 const RETRY_MS = 250;
@@ -20,7 +20,7 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
       try {
         return await attempt();
       } catch (error) {
-        if (needsAPerson(error)) throw new Error(`${setting}: ${describeError(error)}`);
+        if (needsAPerson(error)) throw new Error(`${setting}: ${describeError(error)}${migrationAdvice(error)}`);
         if (performance.now() > deadline) {
           throw new Error(`${setting}: no answer within STARTUP_TIMEOUT_MS (${describeError(error)})`);
         }
@@ -32,8 +32,8 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
 
   const applied = await waitFor("MYSQL_URL", () => migrate(settings.mysqlUrl));
   if (applied.length > 0) log.info({ applied }, "migrated");
-  await waitFor("MYSQL_URL", () => checkCommitRights(core.database.query));
-  await waitFor("REDIS_URL", () => core.redis.ping());
+  await waitFor("MYSQL_URL", () => checkWritable(core.database.query));
+  await waitFor("REDIS_URL", () => checkLockable(core.redis));
 
   const policy = await riskyEvictionPolicy(core.redis);
   if (policy) log.warn({ policy }, "Redis may evict a held lock: set maxmemory-policy to noeviction");
@@ -43,12 +43,21 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
 function needsAPerson(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const code = errorCode(error);
-  if (["ER_CON_COUNT_ERROR", "ER_SERVER_SHUTDOWN", "ER_QUERY_INTERRUPTED", "ER_CONNECTION_KILLED"].includes(code)) {
+  if (
+    [
+      "ER_OPTION_PREVENTS_STATEMENT",
+      "ER_CON_COUNT_ERROR",
+      "ER_SERVER_SHUTDOWN",
+      "ER_QUERY_INTERRUPTED",
+      "ER_CONNECTION_KILLED",
+    ].includes(code)
+  ) {
     return false;
   }
   return (
     error instanceof MigrationError ||
     /^(ER_|PUBLIC_KEY|HANDSHAKE_)/.test(code) ||
+    /command denied/.test(error.message) ||
     /^(WRONGPASS|NOAUTH|NOPERM)/.test(error.message) ||
     needsAPerson(error.cause)
   );

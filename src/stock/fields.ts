@@ -23,7 +23,10 @@ export function wholeNumber(min: number, max: number): z.ZodType<number> {
   const rule = `must be a whole number from ${min} to ${max}, in plain digits`;
   return z.preprocess(
     (value) => (typeof value === "string" && /^\s*[+-]?\d+\s*$/.test(value) ? Number(value) : value),
-    z.int(missingOr(rule)).min(min, rule).max(max, rule),
+    z
+      .int({ ...missingOr(rule), abort: true })
+      .min(min, rule)
+      .max(max, rule),
   );
 }
 

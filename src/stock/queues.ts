@@ -60,6 +60,7 @@ export class ItemQueues {
   }
 
   private async serveUntilEmpty(sku: string, queue: Set<Ticket>): Promise<void> {
+    // A command may arrive between the last round's end and this check.
     while (queue.size > 0) await this.rounds.serve(sku, queue);
     this.queues.delete(sku);
   }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { v7 as uuidv7 } from "uuid";
 import { LockError } from "../lock/index.js";
 import type { KeyedCommand, Outcome } from "./commands.js";
@@ -7,8 +8,18 @@ import { Refusal, unavailable } from "./refusal.js";
 import { type StockStore, StoreError, type Write } from "./store.js";
 import type { Ticket } from "./ticket.js";
 
-export const MAX_ROUND_SIZE = 500;
+const MAX_ROUND_SIZE = 500;
 const MAX_REMEMBERED_ITEMS = 10_000;
+const SETBACKS_BEFORE_WARNING = 8;
+const MAX_PAUSE_MS = 100;
+
+/** Why a round has to be done again, and what it means if that goes on. */
+const SETBACKS = {
+  stale: "every write finds the item changed. If its row was edited by hand, `stocklock audit` shows how",
+  busy: "its row in lock_test is locked by an open transaction",
+  unconfirmed: "MySQL confirms no write",
+};
+type Setback = keyof typeof SETBACKS;
 
 /** The part of `RedisLock` that a round uses. */
 export interface ItemLock {
@@ -39,32 +50,30 @@ export class Rounds {
 
   constructor(private readonly parts: RoundParts) {}
 
-  /** Never rejects. Tickets that it leaves unanswered stay in the queue for the next round. */
+  /** Never rejects. Returns when every ticket has its answer. */
   async serve(sku: string, queue: ReadonlySet<Ticket>): Promise<void> {
-    try {
-      if (!this.selling.has(sku)) {
-        // Refusals and replays write nothing, so they need no lock.
-        const round = await this.plan(sku, queue, null);
-        if (!round.write) return answer(round);
-      }
-      await this.serveLocked(sku, queue);
-    } catch (error) {
-      this.selling.delete(sku);
-      this.parts.observer.failed(error);
-      // Those who came late to a long wait for the lock still have time.
-      if (error instanceof LockError && error.code === "LOCK_TIMEOUT") return;
-      const refusal = unavailable(`${error instanceof LockError ? "Redis" : "MySQL"} is not available.`);
-      for (const ticket of queue) ticket.answer(refusal);
+    for (let setbacks = 0; queue.size > 0; ) {
+      const setback = await this.serveOnce(sku, queue).catch((error: unknown) => this.refuseAll(sku, queue, error));
+      setbacks = setback ? setbacks + 1 : 0;
+      if (setback && setbacks === SETBACKS_BEFORE_WARNING) this.parts.observer.failed(`"${sku}": ${SETBACKS[setback]}`);
+      if (setbacks > 1) await sleep(Math.min(2 ** setbacks, MAX_PAUSE_MS));
     }
   }
 
-  private async serveLocked(sku: string, queue: ReadonlySet<Ticket>): Promise<void> {
+  private async serveOnce(sku: string, queue: ReadonlySet<Ticket>): Promise<Setback | undefined> {
+    if (!this.selling.has(sku)) {
+      // Refusals and replays write nothing, so they need no lock.
+      const round = await this.plan(sku, queue, null);
+      if (!round.write) return answer(round);
+    }
+
     const lease = await this.parts.lock.acquire(`lock:stock:${sku}`);
     try {
       const round = await this.plan(sku, queue, lease.fence);
-      if (round.write && !(await this.commit(round, round.write))) return;
+      const result = round.write ? await this.commit(round, round.write) : "committed";
+      if (result !== "committed") return result;
       this.remember(sku, round.write);
-      answer(round);
+      return answer(round);
     } finally {
       await lease.release();
     }
@@ -78,8 +87,7 @@ export class Rounds {
     return { tickets, ...decide(snapshot, requestsOf(tickets), { node: this.parts.node, fence, newId: uuidv7 }) };
   }
 
-  /** False if the round has to be done again. */
-  private async commit({ tickets, outcomes }: Round, write: Write): Promise<boolean> {
+  private async commit({ tickets, outcomes }: Round, write: Write): Promise<"committed" | Setback> {
     const { store, observer } = this.parts;
     const writers = tickets.filter((_, index) => isNewlyAccepted(outcomes[index]));
     const count = (writes: number) => {
@@ -92,15 +100,24 @@ export class Rounds {
       count(-1);
       if (result === "committed") observer.committed(tickets.length);
       if (result === "stale") observer.conflicted();
-      return result === "committed";
+      return result;
     } catch (error) {
       const mayHaveRun = !(error instanceof StoreError) || error.mayHaveRun;
       if (!mayHaveRun) count(-1);
       if (!mayHaveRun || writers[0]?.unconfirmedWrites !== 1) throw error;
       // One more round finds these keys in the ledger or writes them again. The version check lets one write in.
       observer.failed(error);
-      return false;
+      return "unconfirmed";
     }
+  }
+
+  private refuseAll(sku: string, queue: ReadonlySet<Ticket>, error: unknown): undefined {
+    this.selling.delete(sku);
+    this.parts.observer.failed(error);
+    // Those who came late to a long wait for the lock still have time.
+    if (error instanceof LockError && error.code === "LOCK_TIMEOUT") return;
+    const refusal = unavailable(`${error instanceof LockError ? "Redis" : "MySQL"} is not available.`);
+    for (const ticket of queue) ticket.answer(refusal);
   }
 
   private remember(sku: string, write: Write | undefined): void {
@@ -128,6 +145,6 @@ function isNewlyAccepted(outcome: Outcome | undefined): boolean {
   return !(outcome instanceof Refusal) && outcome?.replayed === false;
 }
 
-function answer({ tickets, outcomes }: Round): void {
+function answer({ tickets, outcomes }: Round): undefined {
   for (const [index, outcome] of outcomes.entries()) if (outcome) tickets[index]?.answer(outcome);
 }

@@ -1,5 +1,5 @@
 import type { KeyedCommand, Outcome } from "./commands.js";
-import { outcomeUnknown, Refusal, unavailable } from "./refusal.js";
+import { outcomeUnknown, Refusal, timedOut, unavailable } from "./refusal.js";
 
 export interface TicketTerms {
   timeoutMs: number;
@@ -19,7 +19,7 @@ export class Ticket {
     readonly request: KeyedCommand,
     private readonly terms: TicketTerms,
   ) {
-    this.deadline = setTimeout(() => this.answer(unavailable("The request timed out.")), terms.timeoutMs);
+    this.deadline = setTimeout(() => this.answer(timedOut()), terms.timeoutMs);
   }
 
   /** False once it has its answer, or nobody is there to hear one. */

@@ -1,13 +1,12 @@
-import { execFileSync, fork } from "node:child_process";
+import { fork } from "node:child_process";
 import { once } from "node:events";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
 import { elapsedMs, useRedis } from "./harness.js";
 
 const redis = useRedis();
 
 // The children run from dist/.
-beforeAll(() => void execFileSync(process.execPath, [packageFile("scripts/setup.js"), "--no-install"]));
 
 function start(role: string) {
   const child = fork(packageFile("test/lock/child.js"), [role, redis.server.url], { execArgv: ["--expose-gc"] });

@@ -44,6 +44,27 @@ test.each([
   expect(report.faults).toContainEqual({ code, sku, detail: expect.any(String) });
 });
 
+test.each([
+  ["bad_hold", "UPDATE stock_holds SET status = 'expired' WHERE status = 'confirmed' AND sku = ?"],
+  ["bad_hold", "DELETE FROM stock_holds WHERE status = 'cancelled' AND sku = ?"],
+  ["wrong_holds", "UPDATE lock_test SET next_due = NULL WHERE sku = ?"],
+  ["wrong_held", "UPDATE lock_test SET held = 0 WHERE sku = ?"],
+  ["wrong_rules", "UPDATE lock_test SET limit_per_buyer = 9 WHERE sku = ?"],
+  ["over_limit", "UPDATE stock_ledger SET buyer = 'ann' WHERE buyer = 'bob' AND sku = ?"],
+  ["outside_window", "UPDATE stock_ledger SET at = '2001-01-01' WHERE type = 'hold' AND sku = ?"],
+  ["over_refunded", "UPDATE stock_ledger SET quantity = 3 WHERE type = 'refund' AND sku = ?"],
+  ["bad_order", "UPDATE stock_ledger SET order_id = UUID() WHERE type = 'refund' AND sku = ?"],
+])("a corrupted drop fails the audit as %s", async (code, corruption) => {
+  const sku = await api.newItem(9, { rules: { limitPerBuyer: 2, opensAt: "2020-01-01T00:00:00Z" } });
+  const [ann, , cat] = await times(3, (i) => api.post("/holds", { sku, quantity: 2, buyer: ["ann", "bob", "cat"][i] }));
+  const order = await api.post(`/holds/${ann.body.holdId}/confirm`);
+  await api.post(`/holds/${cat.body.holdId}/cancel`);
+  await api.post(`/orders/${order.body.orderId}/cancel`, { quantity: 1, restock: false });
+  await sql(stack.mysqlUrl, corruption, [sku]);
+
+  expect((await auditOf(stack.mysqlUrl)).faults).toContainEqual({ code, sku, detail: expect.any(String) });
+});
+
 test("an audit that cannot check exits 2 and says why", async () => {
   const outcomes = [
     [{}, "MYSQL_URL"],

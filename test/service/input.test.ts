@@ -74,7 +74,12 @@ test.each([
 test.each([
   [400, "invalid_request", "POST", "/stock/decrement", undefined, { "idempotency-key": "k".repeat(256) }],
   [400, "invalid_request", "POST", "/stock/decrement", undefined, { "idempotency-key": '""' }],
+  [400, "invalid_request", "POST", "/stock/decrement", undefined, { "idempotency-key": '"a", "b"' }],
+  [400, "invalid_request", "GET", "/items", undefined, { cookie: "x".repeat(17_000) }],
   [400, "invalid_request", "GET", "/items/%E0%A4"],
+  [400, "invalid_request", "GET", "/orders"],
+  [400, "invalid_request", "POST", "/holds", { ttlSeconds: 86_401 }],
+  [404, "unknown_hold", "POST", "/holds/nope/confirm"],
   [400, "invalid_request", "GET", "/items?limit=1001"],
   [400, "invalid_request", "PUT", "/items/42", { sku: "other", remaining: 1 }],
   [400, "invalid_request", "PUT", "/items/42"],

@@ -66,6 +66,7 @@ test("a taken port, a wrong password or a server that never comes ends the node,
   for (const [named, more] of [
     ["PORT", { PORT: String(server.port) }],
     ["MYSQL_URL", { MYSQL_URL: wrongPassword }],
+    ["useSSL", { MYSQL_URL: `${mysqlUrl.split("?")[0]}?useSSL=true` }],
     ["REDIS_URL", { REDIS_URL: `redis://:hunter2@127.0.0.1:${guarded.port}` }],
     ["REDIS_URL", { REDIS_URL: `redis://127.0.0.1:${await freePort()}`, STARTUP_TIMEOUT_MS: "300" }],
   ]) {
@@ -117,18 +118,39 @@ test("the connection drops during the commit: the node finds the order in the le
   expect(await api.item(sku)).toMatchObject({ sold: 1 });
 });
 
-test("a write still waiting at its deadline is outcome_unknown, holds up no other item, and its key settles it", async () => {
-  const { api } = await startNode({ REQUEST_TIMEOUT_MS: "1500" });
-  const [sku, other] = await times(2, () => api.newItem(5));
+test("a write still waiting at its deadline is outcome_unknown, and its key settles it", async () => {
+  const { api } = await startNode({ REQUEST_TIMEOUT_MS: "1000" });
+  const sku = await api.newItem(5);
   const person = await createConnection(mysqlUrl);
-  await person.query("BEGIN");
-  await person.query("SELECT * FROM lock_test WHERE sku = ? FOR UPDATE", [sku]);
-
-  const [stuck, free] = await Promise.all([api.buy({ sku }, sku), api.buy({ sku: other })]);
+  await person.query("LOCK TABLES stock_ledger READ");
+  const stuck = await api.buy({ sku }, sku);
   await person.end();
-  expect(tally([stuck, free])).toEqual({ outcome_unknown: 1, 200: 1 });
+
+  expect(stuck.body.code).toBe("outcome_unknown");
   await expect.poll(async () => (await api.buy({ sku }, sku)).status).toBe(200);
   expect(await api.item(sku)).toMatchObject({ remaining: 4, sold: 1 });
+});
+
+test("more rows locked by hand than there are connections hold up no other item, and the log says why", async () => {
+  const { api, node } = await startNode({ REQUEST_TIMEOUT_MS: "30000" });
+  const [other, ...locked] = await times(41, () => api.newItem(5));
+  const person = await createConnection(mysqlUrl);
+  await person.query("BEGIN");
+  for (const sku of locked) await person.query("SELECT * FROM lock_test WHERE sku = ? FOR UPDATE", [sku]);
+  const stuck = times(40, (index) => api.buy({ sku: locked[index] }));
+  await expect.poll(() => readFileSync(node.logFile, "utf8")).toContain("locked by an open transaction");
+
+  expect((await api.buy({ sku: other })).status).toBe(200);
+  await person.end();
+  expect(tally(await stuck)).toEqual({ 200: 40 });
+});
+
+test("a Redis that is full makes the node not ready", async () => {
+  const { api } = await startNode();
+  await redis.config("SET", "maxmemory", "1");
+  const { status } = await api.get("/actuator/health/readiness");
+  await redis.config("SET", "maxmemory", "0");
+  expect(status).toBe(503);
 });
 
 test("a full queue sheds load at once, leaves other items alone, and those who time out buy nothing", async () => {

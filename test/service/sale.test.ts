@@ -36,6 +36,8 @@ test("a bare POST sells one of the default item, and the order, the row and the 
     status: "confirmed",
     sku: "default",
     quantity: 1,
+    cancelledQuantity: 0,
+    holdId: null,
     remaining: 9,
     buyer: null,
     reference: null,

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { packageFile } from "../../src/stack/files.js";
 import { startNodeProcess } from "../../src/stack/node.js";
 import { startRedis } from "../../src/stack/redis.js";
-import { auditOf, client, sql, stocklock, times } from "../support/client.js";
-import { newDatabase, rootUrl, tempDir } from "../support/stack.js";
+import { auditOf, client, clientsOf, sql, stocklock, times } from "../support/client.js";
+import { newDatabase, rootUrl, startTestStack, tempDir } from "../support/stack.js";
 
 const migrate = (url) => stocklock(["migrate"], { MYSQL_URL: url });
 
@@ -28,6 +30,7 @@ test.each([
 test.each([
   ["(1), (2)", "several rows"],
   ["(-3)", "negative"],
+  ["(1); CREATE TABLE stock_ledger (id INT)", "stock_ledger table of its own"],
 ])("a classic table holding %s stops the migration, which says why and changes nothing", async (values, why) => {
   const url = await classicDatabase(values);
   const dump = () => sql(url, "SHOW TABLES; SHOW CREATE TABLE lock_test; SELECT * FROM lock_test");
@@ -44,6 +47,40 @@ test("a migration that was cut off before it was recorded runs again and changes
 
   expect(await migrate(url)).toMatchObject({ code: 0, stdout: expect.stringContaining("001_items") });
   expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
+});
+
+test("migrate brings back a procedure that a restore left out", async () => {
+  const url = await classicDatabase("(7)");
+  await migrate(url);
+  await sql(url, "DROP PROCEDURE stocklock_commit_v2");
+
+  expect((await migrate(url)).stdout).toContain("004_holds");
+  expect(await sql(url, "SHOW CREATE PROCEDURE stocklock_commit_v2")).toHaveLength(1);
+});
+
+test("a database written before there were holds keeps its orders, its keys and its stock", async () => {
+  const url = await newDatabase();
+  const files = ["sql/001_items.sql", "sql/002_ledger.sql", "sql/003_commit.sql", "test/fixtures/before-holds.sql"];
+  const [items, ...others] = files.map((file) => readFileSync(packageFile(file), "utf8"));
+  await sql(url, [items.split("-- The classic table")[0], ...others].join("\n"));
+  const stack = await startTestStack({ mysqlUrl: url, nodeCount: 1 });
+  onTestFinished(() => stack.stop());
+  const { api } = clientsOf(stack);
+
+  const sale = await api.buy({ quantity: 2, buyer: "Zoë", reference: "A-1" }, "old-sale");
+  expect(sale.body).toMatchObject({ remaining: 8, node: "node2", createdAt: "2026-12-25T06:55:14.963Z" });
+  expect((await api.restock("default", 5, "old-restock")).body).toEqual({
+    sku: "default",
+    remaining: 13,
+    held: 0,
+    sold: 2,
+  });
+  expect((await api.set("hat", { remaining: 3 }, "old-set")).headers.get("idempotent-replayed")).toBe("true");
+  await api.call("PUT", "/items/default/rules", { limitPerBuyer: 2 });
+  expect((await api.buy({ buyer: "Zoë" })).body.code).toBe("limit_reached");
+  expect((await api.post(`/orders/${sale.body.orderId}/cancel`)).body.status).toBe("cancelled");
+  expect(await api.item("default")).toMatchObject({ remaining: 15, sold: 0 });
+  expect(await auditOf(url)).toMatchObject({ code: 0, items: 2, entries: 6 });
 });
 
 test("a user without DDL rights is told to migrate, and sells once the schema is current", async () => {

@@ -25,7 +25,7 @@ export default async function setup(project: TestProject) {
   await ensureServers(needs, { say: console.error });
   const flavor = flavorFor(needs);
   // The nodes run from dist/, which must be fresh under a bare `npx vitest` too.
-  if (flavor) execFileSync(process.execPath, [packageFile("scripts/setup.js")], { stdio: "inherit" });
+  execFileSync(process.execPath, [packageFile("scripts/setup.js")], { stdio: "inherit" });
 
   const tempRoot = mkdtempSync(join(tmpdir(), "stocklock-test-"));
   chmodSync(tempRoot, 0o711);

@@ -28,6 +28,8 @@ function play(rounds) {
       sku: "x",
       item: played.item && Object.freeze(played.item),
       receipts,
+      holds: new Map(),
+      moreDue: {},
       now: "2026-01-01T00:00:00.000Z",
     };
     const { outcomes, write } = decide(snapshot, requests, { node: "n", fence: 1, newId: () => `id-${ids++}` });
