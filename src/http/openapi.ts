@@ -51,8 +51,9 @@ function describe(routes: Route[], version: string): object {
 }
 
 function operation({ method, path, summary, access, input, output, status = 200 }: Route): ZodOpenApiOperationObject {
+  const fields = Object.entries(input.shape).map(([name, field]) => [name, markIfRequired(field)] as const);
   const fieldsWhere = (inPath: boolean) =>
-    Object.fromEntries(Object.entries(input.shape).filter(([name]) => path.includes(`{${name}}`) === inPath));
+    Object.fromEntries(fields.filter(([name]) => path.includes(`{${name}}`) === inPath));
   const [inPath, others] = [z.object(fieldsWhere(true)), z.strictObject(fieldsWhere(false))];
   const body = { required: !others.safeParse({}).success, content: { "application/json": { schema: others } } };
 
@@ -68,4 +69,9 @@ function operation({ method, path, summary, access, input, output, status = 200 
       default: { description: "A refusal or a failure", content: { "application/problem+json": { schema: problem } } },
     },
   };
+}
+
+/** Fields that tidy their input take anything at first, so each would otherwise be described as optional. */
+function markIfRequired(field: z.ZodType): z.ZodType {
+  return field.safeParse(undefined).success ? field : field.nonoptional();
 }

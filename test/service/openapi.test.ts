@@ -1,0 +1,68 @@
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { clientsOf } from "../support/client.js";
+import { startTestStack } from "../support/stack.js";
+
+let stack, api, document;
+beforeAll(async () => {
+  stack = await startTestStack({ nodeCount: 1 });
+  ({ api } = clientsOf(stack));
+  document = (await api.get("/openapi.json")).body;
+});
+afterAll(() => stack?.stop());
+
+function errorsOf(schema, value) {
+  const ajv = addFormats(new Ajv2020({ strict: false }));
+  return ajv.validate({ ...schema, components: document.components }, value) ? null : ajv.errors;
+}
+
+test("the document is valid OpenAPI 3.1, and states the input's limits", async () => {
+  expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
+  expect(document.openapi).toMatch(/^3\.1\./);
+  const { schema } = document.paths["/holds"].post.requestBody.content["application/json"];
+  expect(schema.properties).toMatchObject({
+    ttlSeconds: { type: "integer", maximum: 86_400, default: 600 },
+    sku: { maxLength: 64 },
+  });
+  expect(errorsOf(schema, { qty: 1 })).not.toBeNull();
+  const put = document.paths["/items/{sku}"].put.requestBody;
+  expect(put.content["application/json"].schema.required).toEqual(["remaining"]);
+});
+
+test("real requests and answers of every operation fit the document", async () => {
+  const [ids, called] = [{ sku: "cap" }, new Set()];
+  async function call(method, pattern, body?, query = "") {
+    const operation = document.paths[pattern][method];
+    const answer = await api.call(
+      method.toUpperCase(),
+      pattern.replace(/\{(\w+)\}/, (_, name) => ids[name]) + query,
+      body,
+    );
+    const { content } = operation.responses[answer.status] ?? operation.responses.default;
+    expect(errorsOf(content[answer.headers.get("content-type").split(";")[0]].schema, answer.body)).toBeNull();
+    if (body) expect(errorsOf(operation.requestBody.content["application/json"].schema, body)).toBeNull();
+    if (answer.status < 300) called.add(operation.operationId);
+    return answer.body;
+  }
+
+  await call("get", "/items/{sku}");
+  await call("put", "/items/{sku}", { remaining: 5, rules: { limitPerBuyer: 3 } });
+  await call("put", "/items/{sku}/rules", { opensAt: "2020-01-01T10:00:00+01:00", closesAt: null });
+  await call("post", "/items/{sku}/restock", { quantity: -1 });
+  await call("post", "/stock/decrement", { sku: "cap", quantity: 99 });
+  await call("post", "/stock/decrement", { sku: "cap", buyer: "ann" });
+  for (const ending of ["cancel", "confirm"]) {
+    ids.id = (await call("post", "/holds", { sku: "cap", buyer: "ann" })).holdId;
+    await call("post", "/holds/{id}/extend", { ttlSeconds: 60 });
+    ids.orderId = (await call("post", `/holds/{id}/${ending}`)).orderId;
+  }
+  await call("post", "/orders/{orderId}/cancel", { restock: false });
+  for (const path of ["/orders", "/holds"]) await call("get", path, undefined, "?buyer=ann&limit=1");
+  for (const path of ["/items", "/items/{sku}", "/items/{sku}/ledger", "/holds/{id}", "/orders/{orderId}"])
+    await call("get", path);
+
+  const operations = Object.values(document.paths).flatMap(Object.values);
+  expect([...called].sort()).toEqual(operations.map(({ operationId }) => operationId).sort());
+});
