@@ -51,7 +51,7 @@ function describe(routes: Route[], version: string): object {
 }
 
 function operation({ method, path, summary, access, input, output, status = 200 }: Route): ZodOpenApiOperationObject {
-  const fields = Object.entries(input.shape).map(([name, field]) => [name, markIfRequired(field)] as const);
+  const fields = Object.entries(input.shape).map(([name, field]) => [name, withAbsenceExplained(field)] as const);
   const fieldsWhere = (inPath: boolean) =>
     Object.fromEntries(fields.filter(([name]) => path.includes(`{${name}}`) === inPath));
   const [inPath, others] = [z.object(fieldsWhere(true)), z.strictObject(fieldsWhere(false))];
@@ -71,7 +71,9 @@ function operation({ method, path, summary, access, input, output, status = 200 
   };
 }
 
-/** Fields that tidy their input take anything at first, so each would otherwise be described as optional. */
-function markIfRequired(field: z.ZodType): z.ZodType {
-  return field.safeParse(undefined).success ? field : field.nonoptional();
+/** A field that tidies its input takes anything at first, which hides that it is required or has a default. */
+function withAbsenceExplained(field: z.ZodType): z.ZodType {
+  const { success, data } = field.safeParse(undefined);
+  if (!success) return field.nonoptional();
+  return data === undefined ? field : field.meta({ default: data });
 }

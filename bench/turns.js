@@ -1,0 +1,36 @@
+export const TURNS = Number(process.env.BENCH_TURNS ?? 5);
+
+/** Runs each contender once to warm up, then lets them take turns, so that a slow minute hits all alike. */
+export async function takeTurns(contenders, turns = TURNS) {
+  const entries = Object.entries(contenders);
+  const results = Object.fromEntries(entries.map(([name]) => [name, []]));
+  for (const [, run] of entries) await run();
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [name, run] of turn % 2 ? entries.toReversed() : entries) results[name].push(await run());
+  }
+  return results;
+}
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export function figure(value) {
+  return value.toLocaleString("en", { maximumSignificantDigits: 3 });
+}
+
+/** The median, and the lowest and highest. */
+export function spread(values) {
+  return `${figure(median(values))} (${figure(Math.min(...values))}-${figure(Math.max(...values))})`;
+}
+
+export const column = (runs, field) => runs.map((run) => run[field]);
+
+/** Turn by turn. */
+export const ratios = (runs, others, field) => runs.map((run, turn) => run[field] / others[turn][field]);
+
+export function printTable(title, head, rows) {
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  console.log(["", title, "", line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n"));
+}
