@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -42,7 +42,7 @@ function filesIn(folder) {
 /** Covers the output too, so a deleted or edited dist/ is rebuilt. */
 function fingerprint() {
   const hash = createHash("sha256");
-  for (const file of ["package.json", "tsconfig.json", ...filesIn("src"), ...filesIn("dist")]) {
+  for (const file of ["package.json", "tsconfig.json", "tsconfig.cjs.json", ...filesIn("src"), ...filesIn("dist")]) {
     hash.update(`${file}\0`).update(readFileSync(file));
   }
   return hash.digest("hex");
@@ -67,7 +67,6 @@ async function install() {
 async function build() {
   if (existsSync(BUILD_STAMP) && readFileSync(BUILD_STAMP, "utf8") === fingerprint()) return;
   console.error("Building");
-  rmSync("dist", { recursive: true, force: true });
   await npm("run", "--silent", "build");
   writeFileSync(BUILD_STAMP, fingerprint());
 }

@@ -17,6 +17,13 @@ export interface Lease extends AsyncDisposable {
   release(): Promise<boolean>;
 }
 
+/** A lease as the lock itself sees it. */
+export interface OwnLease extends Lease {
+  /** Neither released nor lost. */
+  readonly held: boolean;
+  readonly loss: LockError | undefined;
+}
+
 /** What Redis granted, and the means to keep it and give it back. */
 export interface Grant {
   readonly key: string;
@@ -30,7 +37,7 @@ export interface Grant {
   abandon(): void;
 }
 
-export class HeldLease implements Lease, Watched {
+export class HeldLease implements OwnLease, Watched {
   readonly key: string;
   readonly token: string;
   readonly fence: number;
@@ -57,6 +64,11 @@ export class HeldLease implements Lease, Watched {
     this.#controller ??= new AbortController();
     if (this.#loss) this.#controller.abort(this.#loss);
     return this.#controller.signal;
+  }
+
+  get held(): boolean {
+    this.#watchdog.check();
+    return !this.#loss && !this.#releasing;
   }
 
   get loss(): LockError | undefined {

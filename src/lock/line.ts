@@ -3,9 +3,9 @@ import { Alarm } from "./alarm.js";
 import type { Cancellations } from "./cancellations.js";
 import { closedError, type LockError, timeoutError, unavailableError } from "./errors.js";
 import type { Inbox } from "./inbox.js";
+import type { Attempt, KeyStore } from "./key-store.js";
 import { HeldLease } from "./lease.js";
 import type { Terms } from "./options.js";
-import type { Attempt, KeyStore } from "./redis-key.js";
 import { type Waiter, Waiters } from "./waiters.js";
 
 /** A process may pass the key among its own waiters for this long before the next process has its turn. */
@@ -25,7 +25,7 @@ export interface LineParts {
   /** True for a line that asks Redis once and takes no place in its queue. */
   readonly oneTry: boolean;
   /** Called when nobody holds the key or waits for it any more. */
-  onIdle(line: Line): void;
+  onIdle(): void;
 }
 
 /**
@@ -50,6 +50,10 @@ export class Line {
   constructor(parts: LineParts) {
     this.#parts = parts;
     this.#waiters = new Waiters(parts.cancellations, this.#alarm.ring);
+  }
+
+  get key(): string {
+    return this.#parts.key;
   }
 
   get waiting(): number {
@@ -85,10 +89,10 @@ export class Line {
       }
     }
     this.#serving = undefined;
-    if (!this.#holder) this.#parts.onIdle(this);
+    if (!this.#holder) this.#parts.onIdle();
   }
 
-  /** Returns when the first waiter has the key, or when no waiter is left. */
+  /** Returns when the first waiter has the key, when no waiter is left, or when the token is of no more use. */
   async #waitForKey(token: string): Promise<void> {
     const { store, inbox, oneTry } = this.#parts;
     this.#alarm.reset();
@@ -102,13 +106,15 @@ export class Line {
       this.#alarm.reset();
       this.#tokenInRedis = true;
       this.#unansweredSince = sentAt;
-      const attempt = await store.acquire(token, ttlMs, !oneTry);
+      const attempt = await store.acquire(token, ttlMs, oneTry ? 0 : this.#waiters.size);
       this.#unansweredSince = Infinity;
       this.#lastAttempt = attempt;
 
       if (attempt.outcome === "granted") {
         if (this.#admitFirst(attempt.fence, ttlMs, sentAt)) return;
-      } else if (attempt.outcome === "failed") {
+        continue;
+      }
+      if (attempt.outcome === "failed") {
         if (oneTry || attempt.permanent) this.#waiters.refuseAll(unavailableError(this.#parts.key, attempt.error));
         else await this.#alarm.sleep(RETRY_MS);
       } else if (oneTry) {
@@ -116,7 +122,11 @@ export class Line {
         first.refuse(timeoutError(this.#parts.key, 0));
       } else {
         inbox.open();
-        await this.#alarm.sleep(Math.min(recheckMs, attempt.expiresInMs + 1));
+        await this.#alarm.sleep(Math.min(recheckMs, attempt.retryInMs));
+      }
+      if (!store.queues) {
+        this.#tokenInRedis = false;
+        return;
       }
     }
   }
@@ -143,10 +153,12 @@ export class Line {
     this.#token = "";
     this.#tokenInRedis = this.#passedOn = false;
     const renew = (): Promise<boolean> => store.renew(token, waiter.terms.ttlMs);
-    const release = (): Promise<boolean> => this.#release(token);
-    const abandon = (): void => this.#vacate();
-    this.#holder = new HeldLease({ key, token, fence, sentAt, renew, release, abandon }, waiter.terms);
-    waiter.admit(this.#holder);
+    // One of several holders keeps nobody here waiting, so the line need not know when it leaves.
+    const release = (): Promise<boolean> => (store.exclusive ? this.#release(token) : store.release(token));
+    const abandon = (): void => (store.exclusive ? this.#vacate() : undefined);
+    const lease = new HeldLease({ key, token, fence, sentAt, renew, release, abandon }, waiter.terms);
+    if (store.exclusive) this.#holder = lease;
+    waiter.admit(lease);
   }
 
   /** The next waiter's claim follows on the same connection without waiting, so both take one round trip. */
@@ -161,7 +173,7 @@ export class Line {
   #vacate(): void {
     this.#holder = undefined;
     if (this.#serving) this.#alarm.ring();
-    else this.#parts.onIdle(this);
+    else this.#parts.onIdle();
   }
 
   #explainTimeout({ waitMs }: Terms): LockError {

@@ -1,116 +1,111 @@
-import { Cancellations } from "./cancellations.js";
 import type { LockClient } from "./client.js";
-import { closedError, LockError } from "./errors.js";
-import { Inbox } from "./inbox.js";
-import type { HeldLease, Lease } from "./lease.js";
-import { Line } from "./line.js";
+import { LockError, unavailableError } from "./errors.js";
+import type { LockState } from "./inspect.js";
+import type { Lease, OwnLease } from "./lease.js";
+import { Lines } from "./lines.js";
+import { reenter, runInside, Stay } from "./modes/reentry.js";
+import { combine, lossOf, type MultiLease, takeInOrder } from "./modes/several-keys.js";
 import {
   type AcquireOptions,
+  type Keys,
   type LockOptions,
+  readKeys,
   readSettings,
   readTerms,
   type Settings,
   type Terms,
   wrongType,
 } from "./options.js";
-import { RedisKey } from "./redis-key.js";
+import { type Topology, topologyOf } from "./topologies/topology.js";
 import { within } from "./within.js";
 
-const ONE_TRY_ANSWER_MS = 2000;
 const CLOSE_ANSWER_MS = 1000;
+const INSPECT_ANSWER_MS = 2000;
+
+/** A `Lease` for one key, and a `MultiLease` for a list. */
+export type LeaseOn<K extends Keys> = K extends string ? Lease : MultiLease;
 
 /** A fair, fenced lock on Redis. One instance serves every key. */
 export class RedisLock {
-  readonly #client: LockClient;
   readonly #settings: Settings;
-  readonly #inbox: Inbox;
-  readonly #cancellations = new Cancellations();
-  readonly #lines = new Map<string, Line>();
-  readonly #tries = new Set<Line>();
+  readonly #topology: Topology;
+  readonly #lines: Lines;
   #closing: Promise<void> | undefined;
 
-  constructor(client: LockClient, options: LockOptions = {}) {
-    if (typeof client?.evalsha !== "function") throw new TypeError("RedisLock needs an ioredis client");
-    this.#client = client;
+  /** A list of clients makes a Redlock over their servers. */
+  constructor(client: LockClient | readonly LockClient[], options: LockOptions = {}) {
     this.#settings = readSettings(options);
-    this.#inbox = new Inbox(client);
+    this.#topology = topologyOf(client, this.#settings.replicas);
+    this.#lines = new Lines(this.#topology, this.#settings);
   }
 
   /** Runs `work` under the lock. Rejects with its error, or else with `LOCK_LOST` if the lock was lost meanwhile. */
-  async withLock<T>(key: string, work: (lease: Lease) => T | PromiseLike<T>, options?: AcquireOptions): Promise<T> {
+  async withLock<T, K extends Keys = string>(
+    key: K,
+    work: (lease: LeaseOn<K>) => T | PromiseLike<T>,
+    options?: AcquireOptions,
+  ): Promise<T> {
     if (typeof work !== "function") throw wrongType("work", "a function", work);
-    const lease = await this.#acquire(key, this.#check(key, options));
+    const terms = readTerms(options, this.#settings.defaults);
+    const leases = await this.#take(key, terms);
+    const stays = leases.map((lease) => new Stay(this, lease, terms.permits));
     let result: T;
     try {
-      result = await work(lease);
+      result = await runInside(stays, () => work(leaseOn(key, leases)));
     } finally {
-      await lease.release();
+      await Promise.all(stays.map((stay) => stay.leave()));
     }
-    if (lease.loss) throw lease.loss;
+    const loss = lossOf(leases);
+    if (loss) throw loss;
     return result;
   }
 
   /** Waits its turn for the key, for up to `waitMs`. */
-  async acquire(key: string, options?: AcquireOptions): Promise<Lease> {
-    return await this.#acquire(key, this.#check(key, options));
+  async acquire<K extends Keys = string>(key: K, options?: AcquireOptions): Promise<LeaseOn<K>> {
+    return leaseOn(key, await this.#take(key, readTerms(options, this.#settings.defaults)));
   }
 
   /** One try: null if the key is held or others are queued for it. Rejects if Redis is away. */
-  async tryAcquire(key: string, options?: AcquireOptions): Promise<Lease | null> {
-    const terms = this.#check(key, options);
+  async tryAcquire<K extends Keys = string>(key: K, options?: AcquireOptions): Promise<LeaseOn<K> | null> {
+    const terms = { ...readTerms(options, this.#settings.defaults), waitMs: 0 };
     try {
-      return await this.#tryOnce(key, terms);
+      return leaseOn(key, await this.#take(key, terms));
     } catch (error) {
       if (error instanceof LockError && error.code === "LOCK_TIMEOUT" && !terms.signal?.aborted) return null;
       throw error;
     }
   }
 
+  /** Who holds the key, for how long, and how many wait. */
+  async inspect(key: string): Promise<LockState> {
+    if (typeof key !== "string" || key === "") throw wrongType("key", "a non-empty string", key);
+    const asking = this.#topology.inspect(this.#settings.prefix + key).catch((error) => unavailableError(key, error));
+    const state = await within(INSPECT_ANSWER_MS, asking, undefined);
+    if (!state || state instanceof LockError) throw state ?? unavailableError(key);
+    return { ...state, waiters: state.waiters + this.#lines.waitingFor(key) };
+  }
+
   /**
-   * Refuses waiting and later callers with `LOCK_CLOSED`, and ends the lock's own connection, not the caller's.
+   * Refuses waiting and later callers with `LOCK_CLOSED`, and ends the lock's own connections, not the caller's.
    * Leases that are held stay valid until they are released: their work may still be running.
    */
   close(): Promise<void> {
-    if (!this.#closing) {
-      this.#inbox.close();
-      const closing = [...this.#lines.values(), ...this.#tries].map((line) => line.close());
-      this.#closing = within<unknown>(CLOSE_ANSWER_MS, Promise.all(closing), undefined).then(() => {});
-    }
+    this.#closing ??= within(CLOSE_ANSWER_MS, this.#lines.close(), undefined);
+    this.#topology.close();
     return this.#closing;
   }
 
-  #check(key: string, options: AcquireOptions | undefined): Terms {
-    if (typeof key !== "string" || key === "") throw wrongType("key", "a non-empty string", key);
-    const terms = readTerms(options, this.#settings.defaults);
-    if (terms.signal?.aborted) throw terms.signal.reason;
-    if (this.#closing) throw closedError(key);
-    return terms;
+  /** A lease for each key. */
+  async #take(key: Keys, terms: Terms): Promise<OwnLease[]> {
+    const keys = readKeys(key);
+    this.#lines.check(keys[0], terms);
+    const joined = terms.reentrant && reenter(this, keys, terms);
+    if (joined) return joined;
+    if (keys.length === 1) return [await this.#lines.take(keys[0], terms)];
+    return await takeInOrder(keys, terms, this.#lines.take);
   }
+}
 
-  #acquire(key: string, terms: Terms): Promise<HeldLease> {
-    if (terms.waitMs === 0) return this.#tryOnce(key, terms);
-    let line = this.#lines.get(key);
-    if (!line) {
-      line = this.#newLine(key, false, () => this.#lines.delete(key));
-      this.#lines.set(key, line);
-    }
-    const { maxWaiters } = this.#settings;
-    if (line.waiting >= maxWaiters) {
-      throw new LockError("LOCK_TIMEOUT", key, `already has ${maxWaiters} waiters in this process (maxWaiters)`);
-    }
-    return line.join(terms);
-  }
-
-  /** A try has a line to itself, so its answer comes from Redis and never waits behind other callers. */
-  #tryOnce(key: string, terms: Terms): Promise<HeldLease> {
-    const line = this.#newLine(key, true, (idle) => this.#tries.delete(idle));
-    this.#tries.add(line);
-    return line.join({ ...terms, waitMs: Math.min(terms.waitMs || Infinity, ONE_TRY_ANSWER_MS) });
-  }
-
-  #newLine(key: string, oneTry: boolean, onIdle: (line: Line) => void): Line {
-    const inbox = this.#inbox;
-    const store = new RedisKey(this.#client, this.#settings.prefix + key, inbox.channel);
-    return new Line({ key, store, inbox, cancellations: this.#cancellations, oneTry, onIdle });
-  }
+function leaseOn<K extends Keys>(key: K, leases: OwnLease[]): LeaseOn<K> {
+  return (typeof key === "string" ? leases[0] : combine(leases)) as LeaseOn<K>;
 }

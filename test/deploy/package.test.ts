@@ -75,3 +75,44 @@ test("with express, mysql2 and pino deleted, stocklock/lock still loads and lock
   expect(stdout).toBe("true\n");
   expect(existsSync(join(project, "node_modules/stocklock/dist/lock/index.d.ts"))).toBe(true);
 });
+
+test("the package passes publint, and its types resolve under node10 and nodenext", { timeout: 300_000 }, async () => {
+  const file = await tarball();
+  expect((await run("npx", ["publint", "run", file, "--strict"])).stdout).not.toMatch(/Errors|Warnings/);
+  expect((await run("npx", ["attw", file, "--entrypoints", "./lock"])).stdout).toContain("No problems found");
+  await run("npx", ["attw", file, "--profile", "esm-only"]);
+});
+
+test("the lock loads through require and in default Jest, and its types take any ioredis client", {
+  timeout: 300_000,
+}, async () => {
+  const project = await newProjectWith(await tarball());
+  const redis = await startRedis({ dir: tempDir() });
+  onTestFinished(() => redis.stop());
+  const files = {
+    "lock.test.js": `
+      const Redis = require("ioredis");
+      const { RedisLock } = require("stocklock/lock");
+      test("locks", async () => {
+        const redis = new Redis(${JSON.stringify(redis.url)});
+        const lock = new RedisLock(redis);
+        expect(await lock.withLock("a", () => lock.tryAcquire("a"))).toBeNull();
+        await redis.quit();
+      });`,
+    "use.cts": `
+      import { Cluster, Redis } from "ioredis";
+      import { RedisLock } from "stocklock/lock";
+      new RedisLock([new Redis(), new Redis()]);
+      const lock = new RedisLock(new Cluster([]), { replicas: 1 });
+      lock.withLock("a", (lease) => lease.fence + 1);
+      lock.withLock(["a", "b"], (lease) => lease.fences.a);`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
+  const tool = (name, ...args) => run(join(ROOT, "node_modules/.bin", name), args, project);
+
+  expect((await tool("jest")).stderr).toContain("1 passed");
+  const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
+  await tool("tsc", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", ...types, "use.cts");
+  const same = `import("stocklock/lock").then((esm) => console.log(esm.LockError === require("stocklock/lock").LockError))`;
+  expect((await run(process.execPath, ["-e", same], project)).stdout).toBe("true\n");
+});

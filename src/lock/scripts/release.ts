@@ -1,4 +1,5 @@
-import { HAND_OVER_LUA, SHORT_GRANT_MS } from "./hand-over.js";
+import { CLOCK_LUA } from "./clock.js";
+import { QUEUE_LUA, SHORT_GRANT_MS } from "./queue.js";
 import { type Script, script } from "./script.js";
 
 /**
@@ -9,7 +10,7 @@ import { type Script, script } from "./script.js";
  * Result  1 if the token owned the key, else 0
  */
 export const releaseScript: Script<[key: string, queue: string], [token: string, channel: string, heir: string]> =
-  script(`${HAND_OVER_LUA}
+  script(`${CLOCK_LUA}${QUEUE_LUA}
 local key, queue = KEYS[1], KEYS[2]
 local token, channel, heir = ARGV[1], ARGV[2], ARGV[3]
 

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { LockClient } from "../client.js";
+import type { Attempt, KeyStore } from "../key-store.js";
+import { RedisKey } from "../redis-key.js";
+import { wasReleased } from "../replies.js";
+import { releaseScript } from "../scripts/release.js";
+import { spreadScript } from "../scripts/spread.js";
+import { sideKey } from "../side-keys.js";
+import type { Quorum } from "./quorum.js";
+
+/** Random, so that two callers who split the vote do not do so again. */
+const RETRY_MS = { least: 2, most: 15 };
+/** There is no queue, so a process that has kept the key this long stands back while the others retry. */
+const TURN_MS = 100;
+
+/** Redlock: the plain lock on a majority of independent servers. */
+export class QuorumKey implements KeyStore {
+  readonly exclusive = true;
+  readonly queues = false;
+  readonly #quorum: Quorum;
+  readonly #key: string;
+  #held: { token: string; fence: number } | undefined;
+  #turnEndsAt = Infinity;
+
+  constructor(quorum: Quorum, key: string) {
+    this.#quorum = quorum;
+    this.#key = key;
+  }
+
+  async acquire(token: string, ttlMs: number): Promise<Attempt> {
+    if (performance.now() > this.#turnEndsAt) {
+      this.#turnEndsAt = Infinity;
+      await sleep(RETRY_MS.most);
+    }
+    const attempt = await this.#vote(token, ttlMs).catch(
+      (error: unknown): Attempt => ({ outcome: "failed", error, permanent: false }),
+    );
+    const granted = attempt.outcome === "granted";
+    this.#turnEndsAt = granted ? Math.min(this.#turnEndsAt, performance.now() + TURN_MS) : Infinity;
+    // The minority that said yes must not stay locked.
+    if (!granted) void this.release(token);
+    return attempt;
+  }
+
+  async renew(token: string, ttlMs: number): Promise<boolean> {
+    const renewed = await this.#poll((client) => this.#on(client).renew(token, ttlMs));
+    if (renewed === undefined) throw new Error("too few servers answered");
+    // After a release, spreading would bring the key back.
+    if (renewed && this.#held?.token === token) this.#spread(token, ttlMs, this.#held.fence).catch(() => {});
+    return renewed;
+  }
+
+  async release(token: string): Promise<boolean> {
+    if (this.#held?.token === token) this.#held = undefined;
+    const key = this.#key;
+    // No retries in the background: with one server down, every release would leave some behind.
+    const releaseOn = (client: LockClient): Promise<boolean> =>
+      wasReleased(client, key, () => releaseScript(client, [key, sideKey(client, key, "queue")], [token, "", ""]));
+    return (await this.#poll(releaseOn).catch(() => true)) ?? true;
+  }
+
+  async #vote(token: string, ttlMs: number): Promise<Attempt> {
+    const fences: number[] = [];
+    const granted = await this.#poll(async (client) => {
+      const attempt = await this.#on(client).acquire(token, ttlMs, 0);
+      if (attempt.outcome === "failed") throw attempt.error;
+      if (attempt.outcome === "granted") fences.push(attempt.fence);
+      return attempt.outcome === "granted";
+    });
+    const { least, most } = RETRY_MS;
+    if (!granted) return { outcome: "busy", retryInMs: least + Math.random() * (most - least) };
+
+    // Any later majority includes a server that has recorded this fence.
+    const fence = Math.max(...fences);
+    await this.#spread(token, ttlMs, fence);
+    this.#held = { token, fence };
+    return { outcome: "granted", fence };
+  }
+
+  #spread(token: string, ttlMs: number, fence: number): Promise<unknown> {
+    return this.#quorum.answers(
+      (client) => spreadScript(client, [this.#key, sideKey(client, this.#key, "fence")], [token, ttlMs, fence]),
+      () => true,
+    );
+  }
+
+  /** True if a majority says yes, false if none can, and undefined if that depends on servers that are silent. */
+  async #poll(ask: (client: LockClient) => Promise<boolean>): Promise<boolean | undefined> {
+    const quorum = this.#quorum;
+    const verdict = (votes: boolean[]): boolean | undefined => {
+      if (quorum.isMet(votes.filter((yes) => yes))) return true;
+      return quorum.isBlocked(votes.filter((yes) => !yes)) ? false : undefined;
+    };
+    return verdict(await quorum.answers(ask, (votes) => verdict(votes) !== undefined));
+  }
+
+  #on(client: LockClient): RedisKey {
+    return new RedisKey(client, this.#key, "");
+  }
+}
