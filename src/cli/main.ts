@@ -5,6 +5,7 @@ import { VERSION } from "../node/version.js";
 import { Refusal } from "../stock/refusal.js";
 import { auditCommand } from "./audit.js";
 import { ledgerCommand } from "./ledger.js";
+import { lockCommand } from "./lock.js";
 import { migrateCommand } from "./migrate.js";
 import { serveCommand } from "./serve.js";
 import { stockCommand } from "./stock.js";
@@ -14,7 +15,15 @@ const program = new Command("stocklock")
   .description("Sells limited stock from many nodes and never oversells.")
   .version(VERSION)
   .enablePositionalOptions();
-for (const command of [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand, ledgerCommand]) {
+for (const command of [
+  upCommand,
+  serveCommand,
+  migrateCommand,
+  stockCommand,
+  auditCommand,
+  ledgerCommand,
+  lockCommand,
+]) {
   program.addCommand(command());
 }
 

@@ -9,9 +9,7 @@ import {
   type Settings,
   variableOf,
 } from "../node/settings.js";
-import { findRunningStack } from "../stack/running.js";
-
-const DEFAULT_DATA = ".stocklock";
+import { DEFAULT_DATA_DIR, findRunningStack } from "../stack/running.js";
 
 export interface TargetFlags extends Flags {
   data?: string;
@@ -27,23 +25,26 @@ export function withSettings(command: Command, names: SettingName[]): Command {
 
 /** For commands that work on a sale's servers: those of the URLs, or else those of a running `up`. */
 export function withTarget(command: Command, names: SettingName[] = ["mysqlUrl"]): Command {
-  return withSettings(command, names).option("--data <dir>", `the data folder of a running \`up\` (${DEFAULT_DATA})`);
+  return withSettings(command, names).option(
+    "--data <dir>",
+    `the data folder of a running \`up\` (${DEFAULT_DATA_DIR})`,
+  );
 }
 
 /** A flag wins over the environment, `--data` too. Settings that only a node uses are not looked at. */
 export async function targetSettings({ data, ...flags }: TargetFlags): Promise<Settings> {
-  const { MYSQL_URL, REDIS_URL, LOCK_TTL_MS, REQUEST_TIMEOUT_MS } = loadEnvironment();
-  const running = await findRunningStack(data ?? DEFAULT_DATA);
+  const { MYSQL_URL, REDIS_URL, LOCK_TTL_MS, REQUEST_TIMEOUT_MS, ON_REDIS_DOWN } = loadEnvironment();
+  const running = await findRunningStack(data ?? DEFAULT_DATA_DIR);
   const mysqlUrl = flags.mysqlUrl ?? (data ? running?.mysqlUrl : (MYSQL_URL ?? running?.mysqlUrl));
   if (!mysqlUrl) {
     const advice = data
       ? "Start one, or leave out --data to use MYSQL_URL."
       : "Start one, name its --data, or set MYSQL_URL.";
-    throw new Error(`No \`stocklock up\` is running on ${data ?? DEFAULT_DATA}. ${advice}`);
+    throw new Error(`No \`stocklock up\` is running on ${data ?? DEFAULT_DATA_DIR}. ${advice}`);
   }
   // A running `up` knows which Redis guards its database.
   const redisUrl = flags.redisUrl ?? (running?.mysqlUrl === mysqlUrl ? running.redisUrl : REDIS_URL);
-  return readSettings({ mysqlUrl, redisUrl, nodeName: "cli" }, { LOCK_TTL_MS, REQUEST_TIMEOUT_MS });
+  return readSettings({ mysqlUrl, redisUrl, nodeName: "cli" }, { LOCK_TTL_MS, REQUEST_TIMEOUT_MS, ON_REDIS_DOWN });
 }
 
 /** Checks an argument by the rule that HTTP uses for it. */

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadEnvironment } from "../node/environment.js";
+import { TOPOLOGIES } from "../stack/redis-group.js";
 import { DEFAULT_DATA_DIR } from "../stack/running.js";
 import { DEFAULT_NODE_PORTS, DEFAULT_PORT, DEFAULT_STOCK, runUp, type UpFlags } from "../stack/up.js";
 
@@ -20,6 +21,7 @@ export function upCommand(): Command {
     .option("--data <dir>", "the folder for data and logs", parseFolder, DEFAULT_DATA_DIR)
     .option("--stock <n>", `set the default item's stock (at first ${DEFAULT_STOCK}, then left as it is)`, parseStock)
     .addOption(new Option("--database <server>", "the server for a new data folder").choices(["mysql", "mariadb"]))
+    .addOption(new Option("--redis <topology>", "the Redis servers to start (single)").choices(TOPOLOGIES))
     .action((flags: UpFlags) => untilSignalled((signal) => runUp(flags, loadEnvironment(), console.log, signal)));
 }
 

@@ -1,17 +1,18 @@
-import type { Redis } from "ioredis";
-import { RedisLock } from "../lock/index.js";
 import { Database } from "../mysql/database.js";
 import { mysqlStore } from "../mysql/store.js";
 import { Lookups } from "../stock/lookups.js";
 import { ItemQueues } from "../stock/queues.js";
 import { type RoundObserver, Rounds } from "../stock/rounds.js";
 import { startSweeper } from "../stock/sweeper.js";
-import { connectRedis } from "./redis.js";
+import { OptionalLock } from "./optional-lock.js";
+import { connectRedis, type LockServers } from "./redis.js";
 import type { Settings } from "./settings.js";
 
 /** Everything of a node below HTTP. The command line changes stock through the same parts. */
 export interface Core {
-  redis: Redis;
+  redis: LockServers;
+  /** Only with ON_REDIS_DOWN=continue. */
+  optionalLock: OptionalLock | undefined;
   database: Database;
   queues: ItemQueues;
   lookups: Lookups;
@@ -20,11 +21,18 @@ export interface Core {
   close(): Promise<void>;
 }
 
-export function createCore(settings: Settings, observer: RoundObserver): Core {
+export interface CoreObserver extends RoundObserver {
+  degraded?(isDegraded: boolean): void;
+}
+
+export function createCore(settings: Settings, observer: CoreObserver): Core {
   const database = new Database(settings.mysqlUrl, settings.requestTimeoutMs);
   const store = mysqlStore(database);
-  const redis = connectRedis(settings.redisUrl, observer.failed);
-  const lock = new RedisLock(redis, { ttlMs: settings.lockTtlMs, waitMs: settings.requestTimeoutMs });
+  const terms = { ttlMs: settings.lockTtlMs, waitMs: settings.requestTimeoutMs };
+  const redis = connectRedis(settings.redisUrl, terms, observer.failed);
+  const optionalLock =
+    settings.onRedisDown === "continue" ? new OptionalLock(redis.lock, (now) => observer.degraded?.(now)) : undefined;
+  const lock = optionalLock ?? redis.lock;
   const queues = new ItemQueues(new Rounds({ node: settings.nodeName, lock, store, observer }), settings);
 
   let stopSweeping = () => {};
@@ -35,10 +43,17 @@ export function createCore(settings: Settings, observer: RoundObserver): Core {
   async function close(): Promise<void> {
     stopSweeping();
     await queues.idle();
-    await lock.close();
-    redis.disconnect();
+    await redis.close();
     await database.close();
   }
 
-  return { redis, database, queues, lookups: new Lookups(store, settings.requestTimeoutMs), startSweeping, close };
+  return {
+    redis,
+    optionalLock,
+    database,
+    queues,
+    lookups: new Lookups(store, settings.requestTimeoutMs),
+    startSweeping,
+    close,
+  };
 }

@@ -1,13 +1,14 @@
 import type { Health } from "../http/actuator.js";
 import { checkWritable } from "../mysql/commit.js";
 import type { Core } from "./core.js";
-import { checkLockable } from "./redis.js";
+import { checkLockable, PROBE_KEY } from "./redis-checks.js";
 import { succeedsWithin } from "./within.js";
 
 const PROBE_TIMEOUT_MS = 1500;
+const DEGRADED: Health = { status: "DOWN", details: { degraded: true, selling: "on the version check alone" } };
 
 /** Probes that arrive together share one check: they need no token, and must not use up the pool. */
-export function healthCheck({ database, redis }: Core, isServing: () => boolean): () => Promise<Health> {
+export function healthCheck({ database, redis, optionalLock }: Core, isServing: () => boolean): () => Promise<Health> {
   let underWay: Promise<Health> | undefined;
 
   async function check(): Promise<Health> {
@@ -16,7 +17,9 @@ export function healthCheck({ database, redis }: Core, isServing: () => boolean)
       succeedsWithin(PROBE_TIMEOUT_MS, checkLockable(redis)),
     ]);
     underWay = undefined;
-    return { ...upIf(db && cache && isServing()), components: { db: upIf(db), redis: upIf(cache) } };
+    if (!cache) void optionalLock?.goWithout(PROBE_KEY);
+    const canSell = db && (cache || !!optionalLock) && isServing();
+    return { ...upIf(canSell), components: { db: upIf(db), redis: optionalLock?.degraded ? DEGRADED : upIf(cache) } };
   }
 
   return () => (underWay ??= check());

@@ -28,7 +28,10 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     committed: (size) => metrics.roundSize.observe(size),
     conflicted: () => metrics.conflicts.inc(),
     failed,
+    degraded: (now) =>
+      now ? log.warn("Redis is away: selling without the lock") : log.info("the lock is back in use"),
   });
+  metrics.gauge("redis_degraded", "1 while selling without the lock", () => Number(core.optionalLock?.degraded ?? 0));
   metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
 
   let started = false;

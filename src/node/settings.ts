@@ -3,6 +3,7 @@ import { z } from "zod";
 import { badOption } from "../mysql/connection.js";
 import { wholeNumber } from "../stock/fields.js";
 import type { Environment } from "./environment.js";
+import { parseRedisUrl } from "./redis-url.js";
 
 export interface Settings {
   port: number;
@@ -13,11 +14,14 @@ export interface Settings {
   adminToken?: string;
   apiToken?: string;
   lockTtlMs: number;
+  onRedisDown: "refuse" | "continue";
   requestTimeoutMs: number;
   queueLimit: number;
   startupTimeoutMs: number;
   logLevel: string;
 }
+
+export const DEFAULT_REDIS_URL = "redis://127.0.0.1:6379";
 
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 const ENCODING_HINT = "with any @ : / ? # or % in the password percent-encoded";
@@ -35,9 +39,15 @@ const fields = {
     .describe("shown in answers, logs and the ledger (host name and port)"),
   redisUrl: z
     .string()
-    .refine(isRedisUrl, `must look like redis://[user:password@]host:port or rediss://…, ${ENCODING_HINT}`)
-    .default("redis://127.0.0.1:6379")
-    .describe("where the locks are (redis://127.0.0.1:6379)"),
+    .superRefine((text, context) => {
+      try {
+        parseRedisUrl(text);
+      } catch (error) {
+        context.addIssue((error as Error).message);
+      }
+    })
+    .default(DEFAULT_REDIS_URL)
+    .describe(`where the locks are (${DEFAULT_REDIS_URL})`),
   mysqlUrl: z
     .string("is required, as in mysql://user:password@host:3306/database")
     .refine(isMysqlUrl, `must look like mysql://user:password@host:port/database, ${ENCODING_HINT}`)
@@ -49,6 +59,12 @@ const fields = {
   adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
   apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),
   lockTtlMs: wholeNumber(100, 3_600_000).default(3000).describe("the lease on an item (3000)"),
+  onRedisDown: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["refuse", "continue"], "must be refuse or continue"))
+    .default("refuse")
+    .describe("continue sells on the version check alone while Redis is away (refuse)"),
   requestTimeoutMs: wholeNumber(50, 600_000).default(5000).describe("after this a request gets 503 (5000)"),
   queueLimit: wholeNumber(1, 1_000_000).default(2500).describe("commands that may wait for one item (2500)"),
   startupTimeoutMs: wholeNumber(1, 86_400_000)
@@ -84,11 +100,6 @@ export function readSettings(flags: Flags, environment: Environment): Settings {
     throw new Error(result.error.issues.map((issue) => `${variableOf(issue.path.join())} ${issue.message}`).join("\n"));
   }
   return { ...result.data, nodeName: result.data.nodeName ?? `${hostname()}:${result.data.port}` };
-}
-
-function isRedisUrl(text: string): boolean {
-  const url = parseUrl(text);
-  return !!url && /^rediss?:$/.test(url.protocol) && /^\/?\d*$/.test(url.pathname);
 }
 
 function isMysqlUrl(text: string): boolean {

@@ -5,7 +5,7 @@ import { errorCode } from "../mysql/connection.js";
 import { MigrationError, migrate, migrationAdvice } from "../mysql/migrate.js";
 import type { Core } from "./core.js";
 import { describeError } from "./log.js";
-import { checkLockable, riskyEvictionPolicy } from "./redis.js";
+import { checkLockable, riskyEvictionPolicy } from "./redis-checks.js";
 import type { Settings } from "./settings.js";
 
 const RETRY_MS = 250;
@@ -33,7 +33,14 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
   const applied = await waitFor("MYSQL_URL", () => migrate(settings.mysqlUrl));
   if (applied.length > 0) log.info({ applied }, "migrated");
   await waitFor("MYSQL_URL", () => checkWritable(core.database.query));
-  await waitFor("REDIS_URL", () => checkLockable(core.redis));
+  await waitFor("REDIS_URL", async () => {
+    try {
+      await checkLockable(core.redis);
+    } catch (error) {
+      const cause = core.redis.refusal() ?? error;
+      if (!core.optionalLock || needsAPerson(cause)) throw cause;
+    }
+  });
 
   const policy = await riskyEvictionPolicy(core.redis);
   if (policy) log.warn({ policy }, "Redis may evict a held lock: set maxmemory-policy to noeviction");
@@ -58,7 +65,7 @@ function needsAPerson(error: unknown): boolean {
     error instanceof MigrationError ||
     /^(ER_|PUBLIC_KEY|HANDSHAKE_)/.test(code) ||
     /command denied/.test(error.message) ||
-    /^(WRONGPASS|NOAUTH|NOPERM)/.test(error.message) ||
+    /WRONGPASS|NOAUTH|NOPERM|certificate/.test(error.message) ||
     needsAPerson(error.cause)
   );
 }

@@ -55,7 +55,7 @@ export async function runToEnd(what: string, program: Launch): Promise<void> {
 }
 
 /** A shell waits on a pipe from this process. However this process dies, the pipe closes and the group is killed. */
-function tieToThisProcess(groupId: number): () => Promise<void> {
+export function tieToThisProcess(groupId: number): () => Promise<void> {
   const script = 'read -r _; kill -s KILL -- "-$1"';
   const guard = spawn("/bin/sh", ["-c", script, "stocklock-guard", String(groupId)], {
     detached: true,
@@ -68,13 +68,15 @@ function tieToThisProcess(groupId: number): () => Promise<void> {
   };
 }
 
-function signalGroup(groupId: number, signal: NodeJS.Signals): void {
+/** False if the group is empty. Signal 0 only asks. */
+export function signalGroup(groupId: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(-groupId, signal);
+    return process.kill(-groupId, signal);
   } catch (error) {
-    // The group is empty. macOS says EPERM when only zombies are left in it.
+    // macOS says EPERM when only zombies are left in it.
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "ESRCH" && code !== "EPERM") throw error;
+    return false;
   }
 }
 

@@ -5,7 +5,7 @@ import { type NginxServer, startNginx } from "./nginx.js";
 import { type NodeServer, startNodeProcess } from "./node.js";
 import { freePorts } from "./ports.js";
 import type { Flavor } from "./programs.js";
-import { type RedisServer, startRedis } from "./redis.js";
+import { type RedisGroup, type RedisTopology, startRedisGroup } from "./redis-group.js";
 import type { Server } from "./server.js";
 
 const NODE_COUNT = 3;
@@ -20,6 +20,7 @@ export interface StackOptions {
   nodeCount?: number;
   /** A Redis to use instead of starting one. */
   redisUrl?: string;
+  topology?: RedisTopology;
   /** A database to use instead of starting a server. */
   mysqlUrl?: string;
   mysqlPort?: number;
@@ -43,7 +44,7 @@ export interface Stack {
   readonly nodes: readonly NodeServer[];
   readonly nginx: NginxServer;
   /** Absent when `redisUrl` was given. */
-  readonly redis?: RedisServer;
+  readonly redis?: RedisGroup;
   /** Absent when `mysqlUrl` was given. */
   readonly mysql?: MysqlServer;
   /** Stops every server, and keeps the data. */
@@ -62,14 +63,15 @@ export async function startStack(options: StackOptions): Promise<Stack> {
   try {
     let { mysqlUrl, redisUrl } = options;
     let mysql: MysqlServer | undefined;
-    let redis: RedisServer | undefined;
+    let redis: RedisGroup | undefined;
     if (mysqlUrl === undefined) {
       const { mysqlPort: port, flavor } = options;
       mysql = await tiers.add(startMysql({ dir: mysqlFolder(dir), port, flavor, signal }));
       mysqlUrl = mysql.url;
     }
     if (redisUrl === undefined) {
-      redis = await tiers.add(startRedis({ dir: join(dir, "redis"), signal }));
+      redis = await startRedisGroup({ dir: join(dir, "redis"), topology: options.topology, signal });
+      await tiers.addAll([...redis.servers, ...redis.sentinels].map(async (server) => server));
       redisUrl = redis.url;
     }
 

@@ -6,6 +6,7 @@ import { ensureServers, type Need } from "./install.js";
 import { chooseFlavor, rememberedFlavor } from "./mysql-data.js";
 import { freePort, portState, requireFreePort } from "./ports.js";
 import type { Flavor } from "./programs.js";
+import type { RedisTopology } from "./redis-group.js";
 import { restartOnCrash } from "./restart.js";
 import { claimDataFolder } from "./running.js";
 import { mysqlFolder, type Stack, startStack } from "./stack.js";
@@ -22,6 +23,7 @@ export interface UpFlags {
   data: string;
   stock?: number;
   database?: Flavor;
+  redis?: RedisTopology;
 }
 
 type Say = (line: string) => void;
@@ -50,6 +52,8 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
   const { data: dir, nodePorts } = flags;
   const redisUrl = env.REDIS_URL || undefined;
   const mysqlUrl = env.MYSQL_URL || undefined;
+  if (redisUrl && flags.redis)
+    throw new Error("REDIS_URL is set, so --redis has nothing to start. Leave out one of them.");
   const port = await checkPorts(flags, say);
 
   const needs: Need[] = ["nginx"];
@@ -69,11 +73,14 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
     mysqlUrl,
     mysqlPort,
     flavor: flags.database,
+    topology: flags.redis,
     env,
     signal,
     onStarted: (server) => say(`  ${server.name} is up (process ${server.pid})`),
   });
-  const stopRestarting = restartOnCrash([stack.mysql, stack.redis, ...stack.nodes, stack.nginx], say, signal);
+  const { mysql, redis, nodes, nginx } = stack;
+  const servers = [mysql, ...(redis?.servers ?? []), ...(redis?.sentinels ?? []), ...nodes, nginx];
+  const stopRestarting = restartOnCrash(servers, say, signal);
   return {
     ...stack,
     stop() {

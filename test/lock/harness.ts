@@ -65,11 +65,11 @@ export function useRedis() {
 }
 
 /** Collects one kind of lock event until the test ends. */
-export function record(kind: keyof typeof lockChannels) {
+export function record(kind: keyof typeof lockChannels, onFinished = onTestFinished) {
   const seen: Record<string, unknown>[] = [];
   const listener = (event: unknown) => void seen.push(event as Record<string, unknown>);
   subscribe(lockChannels[kind], listener);
-  onTestFinished(() => void unsubscribe(lockChannels[kind], listener));
+  onFinished(() => void unsubscribe(lockChannels[kind], listener));
   return seen;
 }
 

@@ -92,9 +92,9 @@ test("Redis is flushed again and again: nothing is lost", async () => {
 
 test("Redis is killed and restarted: selling resumes", async () => {
   await underLoad(async () => {
-    await stack.redis.kill();
+    await stack.redis.servers[0].kill();
     await expect.poll(async () => (await api.get("/actuator/health")).status).toBe(503);
-    await stack.redis.start();
+    await stack.redis.servers[0].start();
   });
 });
 

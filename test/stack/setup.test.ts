@@ -19,7 +19,7 @@ function project() {
   const write = (file: string, text: string) => writeFileSync(join(dir, file), text, { mode: 0o755 });
   const lock = (version: string) =>
     write("package-lock.json", JSON.stringify({ packages: { "": {}, "node_modules/typescript": { version } } }));
-  for (const file of ["scripts", "package.json", "tsconfig.json"]) {
+  for (const file of ["scripts", "package.json", "tsconfig.json", "tsconfig.cjs.json"]) {
     cpSync(packageFile(file), join(dir, file), { recursive: true });
   }
   mkdirSync(join(dir, "src"));

@@ -1,0 +1,126 @@
+import Table from "cli-table3";
+import { Command, InvalidArgumentError } from "commander";
+import { LockError, type LockState } from "../lock/index.js";
+import { loadEnvironment } from "../node/environment.js";
+import { describeError } from "../node/log.js";
+import { connectRedis, type LockServers } from "../node/redis.js";
+import { parseRedisUrl } from "../node/redis-url.js";
+import { DEFAULT_REDIS_URL } from "../node/settings.js";
+import { DEFAULT_DATA_DIR, findRunningStack } from "../stack/running.js";
+import { until } from "../stack/until.js";
+import { wholeNumber } from "../stock/fields.js";
+import { MAX_LISTED_LOCKS, scanLocks } from "./lock-list.js";
+import { runCommand } from "./lock-run.js";
+import { checkedBy, type TargetFlags, withTarget } from "./options.js";
+
+/** From sysexits.h, so that they are unlikely to be the command's own. */
+const EXIT_STATUS = { LOCK_TIMEOUT: 75, LOCK_UNAVAILABLE: 69, LOCK_LOST: 70, LOCK_CLOSED: 70 };
+const CONNECT_MS = 3000;
+
+interface RunFlags extends TargetFlags {
+  wait?: number;
+  ttl?: number;
+  shared?: boolean;
+  permits?: number;
+}
+
+type ShowFlags = TargetFlags & { json?: boolean };
+
+export function lockCommand(): Command {
+  const lock = new Command("lock").description("run a command under a lock, or look at locks");
+  const subcommand = (name: string) => withTarget(lock.command(name), ["redisUrl"]);
+
+  subcommand("run")
+    .description("run a command under the lock, and exit as it does (75: held by another, 69: no Redis, 70: lock lost)")
+    .usage("[options] <key> -- <command...>")
+    .argument("<key>", "the lock")
+    .argument("<command...>", "it gets STOCKLOCK_FENCE, STOCKLOCK_KEY and STOCKLOCK_TOKEN in its environment")
+    .option("--wait <time>", "how long to wait, as 500ms, 10s, 5m or 1h; 0 is one try (10s)", parseTime)
+    .option("--ttl <time>", "how long the lock outlives this process if it dies (10s)", parseTime)
+    .option("--shared", "share the lock with other readers")
+    .option("--permits <n>", "let this many hold it at once", checkedBy(wholeNumber(1, 1_000_000)))
+    .action((key: string, command: string[], { wait, ttl, shared, permits, ...flags }: RunFlags) =>
+      withRedis(flags, async ({ lock }) => {
+        const options = { waitMs: wait, ttlMs: ttl, shared, permits };
+        process.exitCode = await runCommand(lock, key, command, options);
+      }),
+    );
+  subcommand("show")
+    .description("show who holds a lock, for how long, and how many wait")
+    .argument("<key>", "the lock")
+    .option("--json", "print JSON")
+    .action((key: string, flags: ShowFlags) =>
+      withRedis(flags, async ({ lock }) => {
+        const state = { key, ...(await lock.inspect(key)) };
+        console.log(flags.json ? JSON.stringify(state, null, 2) : tableOf([state]));
+      }),
+    );
+  subcommand("list")
+    .description("list the locks that are held")
+    .argument("[pattern]", "only keys that match, as in SCAN", "*")
+    .option("--json", "print JSON")
+    .action((pattern: string, flags: ShowFlags) =>
+      withRedis(flags, async (redis) => {
+        const states = await scanLocks(redis, pattern);
+        if (states.length === MAX_LISTED_LOCKS) console.error(`Stopped at ${MAX_LISTED_LOCKS} locks. Give a pattern.`);
+        console.log(
+          flags.json ? JSON.stringify(states, null, 2) : states.length ? tableOf(states) : "No lock is held.",
+        );
+      }),
+    );
+  return lock;
+}
+
+async function withRedis(flags: TargetFlags, work: (redis: LockServers) => Promise<void>): Promise<void> {
+  let failure: unknown;
+  const redis = connectRedis(chooseRedisUrl(flags), {}, (error) => (failure = error));
+  try {
+    const isReady = () => redis.clients.filter(({ status }) => status === "ready").length > redis.clients.length / 2;
+    await until("Redis", () => isReady() || redis.refusal(), CONNECT_MS).catch(() => {});
+    if (!isReady()) {
+      process.exitCode = EXIT_STATUS.LOCK_UNAVAILABLE;
+      throw new Error(`REDIS_URL: ${describeError(redis.refusal() ?? failure ?? "Redis did not answer")}`);
+    }
+    await work(redis);
+  } catch (error) {
+    if (error instanceof LockError) process.exitCode = EXIT_STATUS[error.code];
+    throw error;
+  } finally {
+    await redis.close();
+  }
+}
+
+function chooseRedisUrl({ redisUrl, data }: TargetFlags): string {
+  const running = findRunningStack(data ?? DEFAULT_DATA_DIR)?.redisUrl;
+  const url = (redisUrl ?? (data ? running : (loadEnvironment().REDIS_URL ?? running ?? DEFAULT_REDIS_URL)))?.trim();
+  if (url === undefined)
+    throw new Error(`No \`stocklock up\` is running on ${data}. Leave out --data to use REDIS_URL.`);
+  try {
+    parseRedisUrl(url);
+    return url;
+  } catch (error) {
+    throw new Error(`REDIS_URL ${describeError(error)}`);
+  }
+}
+
+/** A bare number is milliseconds, as everywhere here. A small one was more likely meant as flock's seconds. */
+function parseTime(text: string): number {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)?$/i.exec(text.trim()) ?? [];
+  const ms = Number(amount) * ({ s: 1000, m: 60_000, h: 3_600_000 }[unit?.toLowerCase() ?? ""] ?? 1);
+  if (ms === 0 || ms >= (unit ? 0 : 100)) return ms;
+  throw new InvalidArgumentError("Give a time with its unit, such as 500ms, 10s, 5m or 1h.");
+}
+
+function tableOf(states: (LockState & { key: string })[]): string {
+  // A key may hold anything, and must not steer the terminal.
+  const shown = (text: string) => text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16)}`);
+  const table = new Table({
+    head: ["key", "mode", "holders", "ms left", "waiters"],
+    style: { head: [], border: [], compact: true },
+  });
+  for (const { key, mode, permits, holders, ttlMs, waiters } of states) {
+    const tokens = holders.map(({ token }) => shown(token)).join("\n");
+    table.push([shown(key), permits ? `${permits} permits` : mode, tokens, ttlMs, waiters]);
+  }
+  return table.toString();
+}

@@ -1,0 +1,21 @@
+import type { LockServers } from "./redis.js";
+import { succeedsWithin } from "./within.js";
+
+const ANSWER_MS = 1000;
+/** An item's lock has a SKU after this. */
+export const PROBE_KEY = "lock:stock:";
+
+/** Fails if Redis takes no writes, as when it is full or a replica. XX makes no key. */
+export function checkLockable(redis: LockServers): Promise<void> {
+  return redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX"));
+}
+
+/** An eviction policy that can drop a held lock, if a server tells of one. */
+export async function riskyEvictionPolicy(redis: LockServers): Promise<string | undefined> {
+  const policies: (string | undefined)[] = [];
+  const asking = redis.primaries().map(async (server) => {
+    policies.push(/^maxmemory_policy:(\S+)/m.exec(await server.info("memory"))?.[1]);
+  });
+  await succeedsWithin(ANSWER_MS, Promise.allSettled(asking));
+  return policies.find((policy) => policy && policy !== "noeviction");
+}

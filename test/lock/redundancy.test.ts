@@ -1,0 +1,119 @@
+import { Cluster } from "ioredis5";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { RedisLock } from "../../src/lock/index.js";
+import { times } from "../support/client.js";
+import { useGroup } from "./behaviours.js";
+import { aborted, record } from "./harness.js";
+
+function freeze(servers) {
+  for (const server of servers) server.freeze();
+  const thaw = () => {
+    for (const server of servers) server.thaw();
+  };
+  onTestFinished(thaw);
+  return thaw;
+}
+
+describe("replicas", () => {
+  const world = useGroup({ topology: "replicas" });
+
+  test("a grant is on a replica before it counts", async () => {
+    const [, awake, asleep] = world.group.servers;
+    freeze([asleep]);
+    await world.here.lock.withLock("a", async (lease) => expect(await awake.call("GET", "a")).toBe(lease.token));
+  });
+
+  test("without replicas nothing is granted or renewed, and the caller's connection is not blocked", async () => {
+    const lease = await world.here.lock.acquire("held", { ttlMs: 1500 });
+    freeze(world.group.servers.slice(1));
+    const refused = world.there.lock.acquire("b", { waitMs: 1500 }).catch((error) => error);
+    await expect.poll(() => world.there.clients[0].info("clients")).toMatch(/blocked_clients:[1-9]/);
+    expect(await refused).toMatchObject({ code: "LOCK_UNAVAILABLE" });
+    expect(await aborted(lease.signal)).toMatchObject({ code: "LOCK_LOST" });
+    await expect.poll(() => world.there.clients[0].exists("b"), { timeout: 5000 }).toBe(0);
+  });
+});
+
+describe("a cluster", () => {
+  const world = useGroup({ topology: "cluster" });
+
+  test("an ioredis 5 client with a keyPrefix gets replicas and wake-ups on every shard", async () => {
+    const client = new Cluster([{ host: "127.0.0.1", port: world.group.servers[0].port }], { keyPrefix: "app:" });
+    const lock = new RedisLock(client, { replicas: 1 });
+    onTestFinished(() => lock.close().then(() => client.disconnect()));
+    const keys = Array.from({ length: 12 }, (_, n) => `key${n}`);
+    const held = await world.here.lock.acquire(keys.map((key) => `app:${key}`));
+    const waiting = lock.withLock(keys, () => "entered");
+    const channels = () => Promise.all(world.group.servers.map((server) => server.call("PUBSUB", "CHANNELS")));
+    await expect.poll(async () => (await channels()).flat()).toHaveLength(1);
+    await held.release();
+    expect(await waiting).toBe("entered");
+  });
+});
+
+describe.each([3, 5])("Redlock over %i servers", (size) => {
+  const world = useGroup({ topology: "redlock", size });
+  const minority = () => world.group.servers.slice(0, (size - 1) / 2);
+  const contend = async (key) => {
+    let inside = 0;
+    const work = async () => {
+      expect(++inside).toBe(1);
+      await world.here.clients.at(-1).ping();
+      inside--;
+    };
+    await times(40, (n) => (n % 2 ? world.here : world.there).lock.withLock(key, work));
+  };
+
+  test("a frozen minority fails no caller", async () => {
+    freeze(minority());
+    await contend("frozen");
+  });
+
+  test("a killed minority fails no caller, and a held lease goes on", async () => {
+    const renewals = record("renew");
+    const lease = await world.here.lock.acquire("held", { ttlMs: 1500 });
+    await Promise.all(minority().map((server) => server.kill()));
+    onTestFinished(() => Promise.all(minority().map((server) => server.start())).then(() => {}));
+    await contend("killed");
+    await expect.poll(() => renewals.length).toBeGreaterThan(1);
+    expect(await lease.release()).toBe(true);
+  });
+
+  test("without a majority nothing is granted, and a lease is lost", async () => {
+    const lease = await world.here.lock.acquire("c", { ttlMs: 1500 });
+    freeze(world.group.servers.slice(0, (size + 1) / 2));
+    await expect(world.there.lock.tryAcquire("d")).rejects.toMatchObject({ code: "LOCK_UNAVAILABLE" });
+    expect(await aborted(lease.signal)).toMatchObject({ code: "LOCK_LOST" });
+  });
+
+  test("a fence from one server's fast clock is passed by the next, which that server has no part in", async () => {
+    const { servers } = world.group;
+    await expect.poll(() => world.here.clients.every(({ status }) => status === "ready")).toBe(true);
+    await servers[0].call("SET", "e:stocklock-fence{e}", (Date.now() + 3_600_000) * 1000);
+    const thaw = freeze(servers.slice((size + 1) / 2));
+    const first = await world.here.lock.withLock("e", (lease) => lease.fence);
+    thaw();
+    freeze(minority());
+    expect(first).toBeGreaterThan(Date.now() * 1000);
+    expect(await world.there.lock.withLock("e", (lease) => lease.fence)).toBeGreaterThan(first);
+  });
+
+  test("a process with many waiters lets another in", async () => {
+    let busy = true;
+    const crowd = times(10, async () => {
+      while (busy) await world.here.lock.withLock("f", () => {});
+    });
+    await expect(world.there.lock.withLock("f", () => "entered").finally(() => (busy = false))).resolves.toBe(
+      "entered",
+    );
+    await crowd;
+  });
+
+  test("what cannot be made safe is refused by name", async () => {
+    const { lock, clients } = world.here;
+    await expect(lock.acquire("k", { shared: true })).rejects.toThrow(/Redlock.*shared/);
+    await expect(lock.tryAcquire("k", { permits: 2 })).rejects.toThrow(/Redlock.*permits/);
+    expect(() => new RedisLock(clients, { replicas: 1 })).toThrow(/Redlock.*replicas/);
+    expect(() => new RedisLock([clients[0], clients[0], clients[1]])).toThrow(/different client/);
+  });
+});

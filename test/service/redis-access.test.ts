@@ -1,0 +1,53 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { startRedisGroup } from "../../src/stack/redis-group.js";
+import { clientsOf, stocklock, tally, times } from "../support/client.js";
+import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
+
+const password = "p@ss, w/rd";
+let tls;
+beforeAll(() => {
+  const dir = tempDir();
+  tls = { cert: join(dir, "cert.pem"), key: join(dir, "key.pem") };
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...request.split(" "), "-out", tls.cert, "-keyout", tls.key], { stdio: "pipe" });
+});
+
+async function startGroup(options) {
+  const group = await startRedisGroup({ dir: tempDir(), ...options });
+  onTestFinished(() => group.stop());
+  return group;
+}
+
+async function expectASale(redisUrl) {
+  const stack = await startTestStack({ redisUrl, nodeCount: 2 });
+  onTestFinished(() => stack.stop());
+  const { api, nodes } = clientsOf(stack);
+  const sku = await api.newItem(40);
+  expect(tally(await times(60, () => api.buy({ sku })))).toEqual({ 200: 40, sold_out: 20 });
+  for (const node of nodes) expect(await node.metric("stocklock_version_conflicts_total")).toBe(0);
+}
+
+test.each(["replicas", "sentinel", "cluster", "redlock"])(
+  "%s: it sells over TLS, with a password",
+  async (topology) => {
+    const { url } = await startGroup({ topology, tls, password });
+    await expectASale(url);
+
+    const MYSQL_URL = await newDatabase();
+    const wrong = { WRONGPASS: url.replaceAll("p%40ss", "guess"), certificate: url.replace(/ca=[^&,]+&?/g, "") };
+    for (const [cause, REDIS_URL] of Object.entries(wrong)) {
+      const { code, stdout, stderr } = await stocklock(["serve"], { MYSQL_URL, REDIS_URL });
+      expect([code, stderr]).toEqual([1, expect.stringMatching(`REDIS_URL.*${cause}`)]);
+      expect(stdout + stderr).not.toMatch(/guess|w\/rd/);
+    }
+  },
+);
+
+test("it sells as an ACL user with the documented rights and no channels", async () => {
+  const { servers, url } = await startGroup({});
+  const rights = "~lock:stock:* resetchannels +@read +@write +@scripting +@connection +time +info".split(" ");
+  await servers[0].call("ACL", "SETUSER", "shop", "on", ">test", ...rights);
+  await expectASale(url.replace("//", "//shop:test@"));
+});
