@@ -10,7 +10,10 @@ import type { Listings } from "../stock/store.js";
 import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";
 
-const COLUMNS = "at sku seq type delta balance quantity orderId holdId buyer reference key node fence".split(" ");
+const COLUMNS = [
+  ..."at sku seq type delta balance quantity orderId holdId buyer reference key node fence".split(" "),
+  ...["limitPerBuyer", "opensAt", "closesAt"].map((rule) => `rules.${rule}`),
+];
 
 interface LedgerFlags extends TargetFlags {
   sku?: string;
@@ -43,7 +46,8 @@ async function print(source: AsyncIterable<ListedEntry>, format: LedgerFlags["fo
       header: true,
       bom: true,
       quoted_match: /[;\t]/,
-      cast: { string: asText },
+      // A spreadsheet keeps 15 digits of a number, and a fence has 16.
+      cast: { string: asText, number: (value) => (Math.abs(value) < 1e15 ? `${value}` : `'${value}`) },
     });
     await pipeline(source, csv, process.stdout, { end: false });
   } catch (error) {
@@ -55,10 +59,13 @@ async function* jsonLines(source: AsyncIterable<ListedEntry>): AsyncGenerator<st
   for await (const entry of source) yield `${JSON.stringify(entry)}\n`;
 }
 
-/** Puts an apostrophe before text that a spreadsheet would run as a formula, or alter as a number or a date. */
+const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?";
+/** Digits with nothing but what may stand in a number, a price, a date or a time. */
+const READ_AS_A_VALUE = new RegExp(String.raw`^(?=.*\d)(?:[\d\s.,:/%()+\p{Sc}-]|(?<=\d)e|[ap]m|${MONTH})+$`, "iu");
+
+/** Puts an apostrophe before text that a spreadsheet would run as a formula, or alter as a value. */
 function asText(text: string): string {
-  const isFormula = /^[=+\-@'＝＋－＠]/.test(text);
-  const isAltered = /^[\d.][\d\s.,:/%-]*(e[+-]?\d+)?$/i.test(text) && !/^[1-9]\d{0,10}$/.test(text);
-  const isDate = /^(\d+[ -]?)?(jan|feb|mar(ch)?|apr|may|jun|jul|aug|sept?|oct|nov|dec)([ -]?\d+)?$/i.test(text);
-  return isFormula || isAltered || (isDate && /\d/.test(text)) ? `'${text}` : text;
+  const isFormula = /^[=+\-@'#＝＋－＠]|^(true|false)$/i.test(text);
+  const isAltered = READ_AS_A_VALUE.test(text) && !/^[1-9]\d{0,10}$/.test(text);
+  return isFormula || isAltered ? `'${text}` : text;
 }

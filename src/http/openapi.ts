@@ -75,5 +75,5 @@ function operation({ method, path, summary, access, input, output, status = 200 
 function withAbsenceExplained(field: z.ZodType): z.ZodType {
   const { success, data } = field.safeParse(undefined);
   if (!success) return field.nonoptional();
-  return data === undefined ? field : field.meta({ default: data });
+  return data === undefined ? field : field.meta({ override: { default: data } });
 }

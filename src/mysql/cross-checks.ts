@@ -15,9 +15,12 @@ const CHECKS: Record<string, string> = {
     FROM stock_ledger WHERE order_id IS NOT NULL GROUP BY order_id HAVING SUM(${MAKES_ORDER}) <> 1`,
 
   over_refunded: `
-    SELECT r.sku, CONCAT('order ', r.order_id, ' had ', r.units, ' refunded of ', COALESCE(sale.quantity, 0)) AS detail
-    FROM (SELECT sku, order_id, SUM(quantity) AS units FROM stock_ledger WHERE type = 'refund' GROUP BY sku, order_id) AS r
-    LEFT JOIN stock_ledger AS sale FORCE INDEX (by_order) ON sale.order_id = r.order_id AND sale.sku = r.sku AND ${MAKES_ORDER}
+    SELECT r.sku, CONCAT('order ', r.order_id, ' had ', r.units, ' refunded to a buyer who bought ',
+      COALESCE(sale.quantity, 0)) AS detail
+    FROM (
+      SELECT sku, order_id, buyer, SUM(quantity) AS units FROM stock_ledger WHERE type = 'refund' GROUP BY sku, order_id, buyer
+    ) AS r LEFT JOIN stock_ledger AS sale FORCE INDEX (by_order)
+      ON sale.order_id = r.order_id AND sale.sku = r.sku AND sale.buyer <=> r.buyer AND ${MAKES_ORDER}
     WHERE r.units > COALESCE(sale.quantity, 0)`,
 
   // A hold is placed once and ends at most once. Only one that expired may still become a sale.
@@ -25,14 +28,19 @@ const CHECKS: Record<string, string> = {
     SELECT l.sku, CONCAT('hold ', l.hold_id, ' is ', COALESCE(h.status, 'missing'), ', and its entries are: ', story) AS detail
     FROM (
       SELECT sku, hold_id, GROUP_CONCAT(type ORDER BY seq SEPARATOR ' ') AS story, MAX(order_id) AS order_id,
-        MAX(buyer) AS buyer, MIN(quantity) AS fewest, MAX(quantity) AS most
+        MAX(buyer) AS buyer, MAX(reference) AS reference, MIN(quantity) AS fewest, MAX(quantity) AS most
       FROM stock_ledger WHERE hold_id IS NOT NULL AND type NOT IN ('extend', 'repeat') GROUP BY sku, hold_id
     ) AS l LEFT JOIN stock_holds AS h ON h.hold_id = l.hold_id AND h.sku = l.sku
     WHERE h.hold_id IS NULL OR NOT (
       h.quantity = fewest AND h.quantity = most AND h.order_id <=> l.order_id AND h.buyer <=> l.buyer
-      AND h.status <=> CASE story
+      AND h.reference <=> l.reference AND h.status <=> CASE story
         WHEN 'hold' THEN 'held' WHEN 'hold release' THEN 'cancelled' WHEN 'hold expire' THEN 'expired'
         WHEN 'hold confirm' THEN 'confirmed' WHEN 'hold expire sale' THEN 'confirmed' END)`,
+
+  unbooked_hold: `
+    SELECT sku, CONCAT('hold ', hold_id, ' has no ledger entry') AS detail
+    FROM (SELECT sku, hold_id, 1 AS listed FROM stock_holds UNION ALL SELECT sku, hold_id, 0 FROM stock_ledger WHERE type = 'hold') AS seen
+    GROUP BY sku, hold_id HAVING MIN(listed) = 1`,
 
   wrong_holds: `
     SELECT t.sku, CONCAT('lock_test has held ', held, ' and next_due ', COALESCE(next_due, 'NULL'),

@@ -1,6 +1,6 @@
 import type { Command, KeyedCommand, Outcome, Sweep } from "./commands.js";
 import { type Change, Draft, type Stamp } from "./draft.js";
-import { type Answer, itemOf, orderOf, type Receipt } from "./model.js";
+import { type Answer, itemOf, NO_RULES, orderOf, type Receipt } from "./model.js";
 import { Refusal, unknownItem } from "./refusal.js";
 import { cancelHold, confirmHold, expireIfDue, extendHold, placeHold } from "./rules/holds.js";
 import { refund, sell } from "./rules/orders.js";
@@ -80,5 +80,7 @@ function dependsOnUnreadHolds(command: Command, outcome: Outcome, { moreDue }: S
 }
 
 function answerOf(receipt: Receipt): Answer {
-  return receipt.answer ?? orderOf(receipt);
+  const answer = receipt.answer ?? orderOf(receipt);
+  // Items were stored without rules before there were any.
+  return "sold" in answer ? { ...answer, rules: answer.rules ?? NO_RULES } : answer;
 }

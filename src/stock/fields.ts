@@ -57,7 +57,9 @@ export const time: z.ZodType<string> = z
 
 /** Allows a space for the T, no seconds, a short zone, and the space that a form makes of an unescaped +. */
 function tidyTime(typed: string): string {
-  const parts = /^(\S{10})[T ](\d\d:\d\d)(:[\d.]+)?(?: ?(Z)|( ?[+-]| )(\d\d):?(\d\d)?)$/i.exec(typed.trim());
+  const parts = /^(\S{10})[T ](\d\d:\d\d)(:[\d.]+)?(?: ?(Z)|( ?[+-]| (?=\d\d:?\d\d))(\d\d):?(\d\d)?)$/i.exec(
+    typed.trim(),
+  );
   if (!parts) return typed;
   const [, day, minute, second = ":00", utc, sign, zoneHours, zoneMinutes = "00"] = parts;
   return `${day}T${minute}${second}${utc ? "Z" : `${sign?.trim() || "+"}${zoneHours}:${zoneMinutes}`}`;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { v7 as uuidv7 } from "uuid";
 import { LockError } from "../lock/index.js";
-import type { KeyedCommand, Outcome } from "./commands.js";
+import { type KeyedCommand, keyed, type Outcome } from "./commands.js";
 import { type Decision, decide } from "./decide.js";
 import { questionFor } from "./question.js";
 import { Refusal, unavailable } from "./refusal.js";
@@ -12,6 +12,7 @@ const MAX_ROUND_SIZE = 500;
 const MAX_REMEMBERED_ITEMS = 10_000;
 const SETBACKS_BEFORE_WARNING = 8;
 const MAX_PAUSE_MS = 100;
+const LOCK_PATIENCE_MS = 750;
 
 /** Why a round has to be done again, and what it means if that goes on. */
 const SETBACKS = {
@@ -67,7 +68,8 @@ export class Rounds {
       if (!round.write) return answer(round);
     }
 
-    const lease = await this.parts.lock.acquire(`lock:stock:${sku}`);
+    const impatience = setInterval(() => this.expireWithoutLock(sku), LOCK_PATIENCE_MS);
+    const lease = await this.parts.lock.acquire(`lock:stock:${sku}`).finally(() => clearInterval(impatience));
     try {
       const round = await this.plan(sku, queue, lease.fence);
       const result = round.write ? await this.commit(round, round.write) : "committed";
@@ -76,6 +78,18 @@ export class Rounds {
       return answer(round);
     } finally {
       await lease.release();
+    }
+  }
+
+  /** Lapsed stock must not wait for a dead node's lease. The version check makes this safe. */
+  private async expireWithoutLock(sku: string): Promise<void> {
+    const { store, node, observer } = this.parts;
+    try {
+      const snapshot = await store.read(questionFor(sku, [keyed({ type: "sweep", sku }, "")]));
+      const { write } = decide(snapshot, [], { node, fence: null, newId: uuidv7 });
+      if (write) await store.commit(write);
+    } catch (error) {
+      observer.failed(error);
     }
   }
 

@@ -53,6 +53,8 @@ test.each([
   ["over_limit", "UPDATE stock_ledger SET buyer = 'ann' WHERE buyer = 'bob' AND sku = ?"],
   ["outside_window", "UPDATE stock_ledger SET at = '2001-01-01' WHERE type = 'hold' AND sku = ?"],
   ["over_refunded", "UPDATE stock_ledger SET quantity = 3 WHERE type = 'refund' AND sku = ?"],
+  ["over_refunded", "UPDATE stock_ledger SET buyer = 'bob' WHERE type = 'refund' AND sku = ?"],
+  ["unbooked_hold", "UPDATE stock_holds SET hold_id = UUID() WHERE status = 'cancelled' AND sku = ?"],
   ["bad_order", "UPDATE stock_ledger SET order_id = UUID() WHERE type = 'refund' AND sku = ?"],
 ])("a corrupted drop fails the audit as %s", async (code, corruption) => {
   const sku = await api.newItem(9, { rules: { limitPerBuyer: 2, opensAt: "2020-01-01T00:00:00Z" } });

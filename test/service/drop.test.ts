@@ -103,6 +103,15 @@ test("a rush before the opening is told when it opens, while someone else has th
   expect(answers[0].body.opensAt).toBe("2099-03-01T09:00:00.000Z");
 });
 
+test("lapsed stock comes back while a dead node's lease is still running", async () => {
+  const sku = await api.newItem(1);
+  await hold({ sku });
+  await redis.set(`lock:stock:${sku}`, "dead", "PX", 600_000);
+  await makeDue(sku);
+  await expect.poll(() => api.item(sku)).toMatchObject({ remaining: 1, held: 0 });
+  await redis.del(`lock:stock:${sku}`);
+});
+
 test("a time is read as people type it, and refused by name without a zone", async () => {
   const sku = await api.newItem(1);
   const form = { "content-type": "application/x-www-form-urlencoded" };
@@ -114,7 +123,13 @@ test("a time is read as people type it, and refused by name without a zone", asy
   ]) {
     expect((await setRules(sku, `opensAt=${typed}`, form)).body.rules.opensAt).toBe("2099-03-01T09:00:00.000Z");
   }
-  for (const opensAt of ["2099-03-01T10:00:00", "2099-03-01", "2099-02-30T10:00:00Z", "01/03/2099 10:00", 4076038800]) {
+  for (const opensAt of [
+    "2099-03-01T10:00:00",
+    "2099-03-01",
+    "2099-02-30T10:00:00Z",
+    "2099-03-01 10:00 10",
+    4076038800,
+  ]) {
     expect((await setRules(sku, { opensAt })).body.detail).toMatch(/^opensAt .* zone/);
   }
   const backwards = { opensAt: "2099-01-02T00:00:00Z", closesAt: "2099-01-01T00:00:00Z" };
@@ -159,6 +174,7 @@ test("the export is exact as JSON lines, and keeps text as text in a spreadsheet
   const sku = await api.newItem(20);
   const cells = { "=1+1": "'=1+1", "@a": "'@a", "007": "'007", "1-2": "'1-2", "1E5": "'1E5", 1001: "1001", 李: "李" };
   Object.assign(cells, { "12345678901234567890": "'12345678901234567890", 'a;"b",c': '"a;""b"",c"' });
+  for (const text of ["TRUE", "(123)", "5€", "1 PM", "June 5", "#N/A"]) cells[text] = `'${text}`;
   for (const buyer of Object.keys(cells)) await api.buy({ sku, buyer });
   const run = async (...args) =>
     (await stocklock(["ledger", ...args], { MYSQL_URL: stack.mysqlUrl })).stdout.trim().split("\n");

@@ -74,6 +74,7 @@ test("a database written before there were holds keeps its orders, its keys and 
     remaining: 13,
     held: 0,
     sold: 2,
+    rules: { limitPerBuyer: null, opensAt: null, closesAt: null },
   });
   expect((await api.set("hat", { remaining: 3 }, "old-set")).headers.get("idempotent-replayed")).toBe("true");
   await api.call("PUT", "/items/default/rules", { limitPerBuyer: 2 });

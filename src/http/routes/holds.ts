@@ -4,7 +4,7 @@ import { type Route, route } from "../route.js";
 import { hold, order } from "./answers.js";
 import { purchase, search } from "./inputs.js";
 
-const ttlSeconds = wholeNumber(1, 86_400).default(600);
+const ttlSeconds = wholeNumber(1, 86_400);
 
 // A command on a hold goes to the queue of the hold's item, so each looks that up first. It never changes.
 
@@ -14,7 +14,7 @@ export const holdRoutes: Route[] = [
     path: "/holds",
     summary: "Set stock aside while the buyer pays",
     access: "api",
-    input: purchase.extend({ ttlSeconds }),
+    input: purchase.extend({ ttlSeconds: ttlSeconds.default(600) }),
     output: hold,
     status: 201,
     handle: (input, { run }) => run({ type: "hold", ...input }),

@@ -22,7 +22,8 @@ function outsideWindow({ item, now }: Draft): Refusal | undefined {
 function overLimit(draft: Draft, quantity: number, buyer: string | null | undefined): Refusal | undefined {
   const { limitPerBuyer } = draft.item.rules;
   if (limitPerBuyer === null) return undefined;
-  if (!buyer) return new Refusal("buyer_required", "This item has a limit per buyer. Name the buyer.");
+  if (!buyer)
+    return new Refusal("buyer_required", "This item has a limit per buyer. Name the buyer, in a new purchase or hold.");
   const allowance = Math.max(0, limitPerBuyer - draft.claimOf(buyer));
   if (quantity <= allowance) return undefined;
   const detail = `The limit is ${limitPerBuyer} per buyer, live holds included. This buyer may take ${allowance} more.`;
