@@ -3,9 +3,10 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 # `prepare` would build, and the source is not here yet: this layer outlives its changes.
 RUN npm ci --ignore-scripts --no-audit --no-fund
-COPY tsconfig.json ./
+COPY tsconfig.json tsconfig.cjs.json ./
+COPY scripts scripts
 COPY src src
-RUN npx tsc
+RUN npm run build
 RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:22-slim

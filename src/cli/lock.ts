@@ -1,4 +1,3 @@
-import Table from "cli-table3";
 import { Command, InvalidArgumentError } from "commander";
 import { LockError, type LockState } from "../lock/index.js";
 import { loadEnvironment } from "../node/environment.js";
@@ -12,6 +11,7 @@ import { wholeNumber } from "../stock/fields.js";
 import { MAX_LISTED_LOCKS, scanLocks } from "./lock-list.js";
 import { runCommand } from "./lock-run.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";
+import { table } from "./table.js";
 
 /** From sysexits.h, so that they are unlikely to be the command's own. */
 const EXIT_STATUS = { LOCK_TIMEOUT: 75, LOCK_UNAVAILABLE: 69, LOCK_LOST: 70, LOCK_CLOSED: 70 };
@@ -112,15 +112,9 @@ function parseTime(text: string): number {
 }
 
 function tableOf(states: (LockState & { key: string })[]): string {
-  // A key may hold anything, and must not steer the terminal.
-  const shown = (text: string) => text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16)}`);
-  const table = new Table({
-    head: ["key", "mode", "holders", "ms left", "waiters"],
-    style: { head: [], border: [], compact: true },
+  const rows = states.flatMap(({ key, mode, permits, holders, waiters }) => {
+    const holding = holders.length > 0 ? holders : [{ token: "", ttlMs: 0 }];
+    return holding.map(({ token, ttlMs }) => [key, permits ? `${permits} permits` : mode, token, ttlMs, waiters]);
   });
-  for (const { key, mode, permits, holders, ttlMs, waiters } of states) {
-    const tokens = holders.map(({ token }) => shown(token)).join("\n");
-    table.push([shown(key), permits ? `${permits} permits` : mode, tokens, ttlMs, waiters]);
-  }
-  return table.toString();
+  return table(["key", "mode", "holder", "ms left", "waiters"], rows);
 }

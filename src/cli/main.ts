@@ -4,6 +4,8 @@ import { describeError } from "../node/log.js";
 import { VERSION } from "../node/version.js";
 import { Refusal } from "../stock/refusal.js";
 import { auditCommand } from "./audit.js";
+import { compareCommand } from "./compare.js";
+import { drillCommand } from "./drill.js";
 import { ledgerCommand } from "./ledger.js";
 import { lockCommand } from "./lock.js";
 import { migrateCommand } from "./migrate.js";
@@ -15,17 +17,8 @@ const program = new Command("stocklock")
   .description("Sells limited stock from many nodes and never oversells.")
   .version(VERSION)
   .enablePositionalOptions();
-for (const command of [
-  upCommand,
-  serveCommand,
-  migrateCommand,
-  stockCommand,
-  auditCommand,
-  ledgerCommand,
-  lockCommand,
-]) {
-  program.addCommand(command());
-}
+const commands = [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand, ledgerCommand, lockCommand];
+for (const command of [...commands, compareCommand, drillCommand]) program.addCommand(command());
 
 try {
   await program.parseAsync();

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
 import { loadEnvironment } from "../node/environment.js";
 import {
@@ -10,6 +10,8 @@ import {
   variableOf,
 } from "../node/settings.js";
 import { DEFAULT_DATA_DIR, findRunningStack } from "../stack/running.js";
+
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface TargetFlags extends Flags {
   data?: string;
@@ -54,4 +56,13 @@ export function checkedBy<T>(schema: z.ZodType<T>): (text: string) => T {
     if (!result.success) throw new InvalidArgumentError(`It ${result.error.issues[0]?.message}.`);
     return result.data;
   };
+}
+
+export function databaseOption(description: string): Option {
+  return new Option("--database <server>", description).choices(["mysql", "mariadb"]);
+}
+
+/** The lab checks the name. It is loaded only when it is used, so that a production node never loads it. */
+export function strategyOption(description: string): Option {
+  return new Option("--strategy <name>", `${description}: none, local, spin, sql, redis-stock or stocklock`);
 }

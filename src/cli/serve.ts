@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import { loadEnvironment } from "../node/environment.js";
-import { type Flags, readSettings, SETTING_NAMES } from "../node/settings.js";
+import { describeSetting, type Flags, readSettings, SETTING_NAMES } from "../node/settings.js";
 import { withSettings } from "./options.js";
 
 export function serveCommand(): Command {
   const command = new Command("serve").description("run one node, after applying pending migrations");
-  return withSettings(command, SETTING_NAMES).action(async (flags: Flags) => {
+  return withSettings(command, SETTING_NAMES.filter(describeSetting)).action(async (flags: Flags) => {
     const settings = readSettings(flags, loadEnvironment());
     const stop = new AbortController();
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stop.abort());

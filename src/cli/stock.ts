@@ -1,4 +1,3 @@
-import Table from "cli-table3";
 import { Command } from "commander";
 import { v7 as uuidv7 } from "uuid";
 import { migrationAdvice } from "../mysql/migrate.js";
@@ -11,6 +10,7 @@ import { DEFAULT_SKU, type Item } from "../stock/model.js";
 import { Refusal } from "../stock/refusal.js";
 import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
+import { table } from "./table.js";
 
 const MAX_SHOWN = 1000;
 
@@ -63,13 +63,8 @@ async function change(command: SetStock | Restock, flags: ChangeFlags): Promise<
 }
 
 function printItems(items: Item[]): void {
-  const table = new Table({
-    head: ["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"],
-    colAligns: ["left", "right", "right", "right", "right"],
-    style: { head: [], border: [], compact: true },
+  const rows = items.map(({ sku, remaining, held, sold, rules }) => {
+    return [sku, remaining, held, sold, rules.limitPerBuyer ?? "", rules.opensAt ?? "", rules.closesAt ?? ""];
   });
-  for (const { sku, remaining, held, sold, rules } of items) {
-    table.push([sku, remaining, held, sold, rules.limitPerBuyer ?? "", rules.opensAt ?? "", rules.closesAt ?? ""]);
-  }
-  console.log(table.toString());
+  console.log(table(["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"], rows));
 }

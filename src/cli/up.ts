@@ -1,13 +1,14 @@
+import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadEnvironment } from "../node/environment.js";
 import { TOPOLOGIES } from "../stack/redis-group.js";
 import { DEFAULT_DATA_DIR } from "../stack/running.js";
 import { DEFAULT_NODE_PORTS, DEFAULT_PORT, DEFAULT_STOCK, runUp, type UpFlags } from "../stack/up.js";
+import { stock, wholeNumber } from "../stock/fields.js";
+import { checkedBy, databaseOption, STOP_SIGNALS, strategyOption } from "./options.js";
 
-const MAX_PORT = 65_535;
 const MAX_NODES = 32;
-const MAX_STOCK = 10 ** 15;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const parsePort = checkedBy(wholeNumber(1, 65_535));
 
 export function upCommand(): Command {
   return new Command("up")
@@ -19,10 +20,44 @@ export function upCommand(): Command {
         .default(DEFAULT_NODE_PORTS, DEFAULT_NODE_PORTS.join()),
     )
     .option("--data <dir>", "the folder for data and logs", parseFolder, DEFAULT_DATA_DIR)
-    .option("--stock <n>", `set the default item's stock (at first ${DEFAULT_STOCK}, then left as it is)`, parseStock)
-    .addOption(new Option("--database <server>", "the server for a new data folder").choices(["mysql", "mariadb"]))
+    .option(
+      "--stock <n>",
+      `set the default item's stock (at first ${DEFAULT_STOCK}, then left as it is)`,
+      checkedBy(stock),
+    )
+    .addOption(databaseOption("the server for a new data folder"))
     .addOption(new Option("--redis <topology>", "the Redis servers to start (single)").choices(TOPOLOGIES))
-    .action((flags: UpFlags) => untilSignalled((signal) => runUp(flags, loadEnvironment(), console.log, signal)));
+    .addOption(strategyOption("sell this way, on throwaway data, and leave --data, REDIS_URL and MYSQL_URL alone"))
+    .action((flags: UpFlags & { strategy?: string }) => untilSignalled((signal) => up(flags, signal)));
+}
+
+async function up(flags: UpFlags & { strategy?: string }, signal: AbortSignal): Promise<void> {
+  const { startControls } = await import("../lab/controls.js");
+  const controls = await startControls(console.log, signal);
+  const env = { ...loadEnvironment(), LAB_URL: controls.url };
+  if (flags.strategy === undefined) {
+    await runUp({ ...flags, onReady: controls.attach }, env, console.log, signal);
+    return console.log(`Stopped. The data is kept in ${resolve(flags.data)}`);
+  }
+
+  const { programOf, strategyNamed } = await import("../lab/strategies.js");
+  const { throwawayFolder } = await import("../lab/workbench.js");
+  const strategy = strategyNamed(flags.strategy);
+  const warning = `\nWARNING: this is the strategy "${strategy}", for learning only. Its data is thrown away at the end.`;
+  const risk =
+    strategy === "stocklock" ? "" : "\nIt has no ledger or idempotency keys, and may oversell or lose orders.";
+  const onReady: UpFlags["onReady"] = (stack) => {
+    controls.attach(stack);
+    console.log(warning + risk);
+  };
+  const ownServers = { ...env, REDIS_URL: undefined, MYSQL_URL: undefined };
+  await runUp(
+    { ...flags, ...programOf(strategy), data: throwawayFolder().dir, onReady },
+    ownServers,
+    console.log,
+    signal,
+  );
+  console.log("Stopped.");
 }
 
 /** A repeated signal changes nothing: under `npm start` one Ctrl-C arrives twice, from the terminal and from npm. */
@@ -34,20 +69,6 @@ async function untilSignalled(work: (signal: AbortSignal) => Promise<void>): Pro
   } catch (error) {
     if (!stopping.signal.aborted) throw error;
   }
-}
-
-function parseWholeNumber(text: string, least: number, most: number): number {
-  const value = Number(text);
-  if (/^\d+$/.test(text.trim()) && value >= least && value <= most) return value;
-  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-}
-
-function parsePort(text: string): number {
-  return parseWholeNumber(text, 1, MAX_PORT);
-}
-
-function parseStock(text: string): number {
-  return parseWholeNumber(text, 0, MAX_STOCK);
 }
 
 function parsePorts(text: string): number[] {

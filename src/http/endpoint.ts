@@ -1,4 +1,5 @@
 import express, { type Request, type Response } from "express";
+import type { z } from "zod";
 import type { AnswerTo, Command } from "../stock/commands.js";
 import type { Lookups } from "../stock/lookups.js";
 import type { ItemQueues } from "../stock/queues.js";
@@ -23,13 +24,21 @@ export interface Services {
   hasStarted(): boolean;
 }
 
+const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES });
+
+export async function readRequest<Schema extends z.ZodObject>(
+  req: Request,
+  res: Response,
+  schema: Schema,
+): Promise<z.output<Schema>> {
+  await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
+  return readInput(req, schema);
+}
+
 /** Serves a route of the stock: input, handler, JSON. */
 export function stockEndpoint(route: Route, { queues, lookups, hasStarted }: Services): Endpoint {
-  const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES });
-
   async function serve(req: Request, res: Response, key: string): Promise<void> {
-    await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
-    const input = readInput(req, route.input);
+    const input = await readRequest(req, res, route.input);
     if (!hasStarted()) throw unavailable("This node is still waiting for Redis or MySQL.");
 
     const run = async <C extends Command>(command: C) => {

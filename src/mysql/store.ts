@@ -40,3 +40,8 @@ export function withFrozenStore<T>(database: Database, work: (store: FrozenStore
     return result;
   });
 }
+
+export async function countEntries({ query }: Database): Promise<number> {
+  const [[count] = []] = await query("SELECT SUM(version) FROM lock_test");
+  return Number(count);
+}

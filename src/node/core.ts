@@ -3,6 +3,7 @@ import { mysqlStore } from "../mysql/store.js";
 import { Lookups } from "../stock/lookups.js";
 import { ItemQueues } from "../stock/queues.js";
 import { type RoundObserver, Rounds } from "../stock/rounds.js";
+import type { StockStore } from "../stock/store.js";
 import { startSweeper } from "../stock/sweeper.js";
 import { OptionalLock } from "./optional-lock.js";
 import { connectRedis, type LockServers } from "./redis.js";
@@ -14,6 +15,7 @@ export interface Core {
   /** Only with ON_REDIS_DOWN=continue. */
   optionalLock: OptionalLock | undefined;
   database: Database;
+  store: StockStore;
   queues: ItemQueues;
   lookups: Lookups;
   /** Expires due holds in the background, until `close`. */
@@ -51,6 +53,7 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
     redis,
     optionalLock,
     database,
+    store,
     queues,
     lookups: new Lookups(store, settings.requestTimeoutMs),
     startSweeping,

@@ -1,3 +1,4 @@
+import { dashboardEndpoints } from "../dashboard/endpoints.js";
 import { actuatorEndpoints } from "../http/actuator.js";
 import { createApp } from "../http/app.js";
 import { stockEndpoint } from "../http/endpoint.js";
@@ -6,6 +7,7 @@ import { routes } from "../http/routes/index.js";
 import { listen } from "../http/server.js";
 import { isLoopback } from "../mysql/connection.js";
 import { createCore } from "./core.js";
+import { createDashboard } from "./dashboard.js";
 import { healthCheck } from "./health.js";
 import { createLogger, failureLog } from "./log.js";
 import { Metrics } from "./metrics.js";
@@ -25,7 +27,10 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const failed = failureLog(log);
   const metrics = new Metrics();
   const core = createCore(settings, {
-    committed: (size) => metrics.roundSize.observe(size),
+    committed({ after, entries }, size) {
+      metrics.roundSize.observe(size);
+      dashboard.recorder.committed(after.sku, entries);
+    },
     conflicted: () => metrics.conflicts.inc(),
     failed,
     degraded: (now) =>
@@ -35,13 +40,16 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
 
   let started = false;
+  const health = healthCheck(core, () => started && !stop.aborted);
+  const dashboard = createDashboard(core, settings, health);
   const app = createApp({
     ...settings,
     endpoints: [
       ...routes.map((route) => stockEndpoint(route, { ...core, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),
+      ...dashboardEndpoints(dashboard, settings),
       ...actuatorEndpoints({
-        health: healthCheck(core, () => started && !stop.aborted),
+        health,
         info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },
         prometheus: () => metrics.registry.metrics(),
       }),
@@ -50,6 +58,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       answered(request) {
         const { method, route, status, ms } = request;
         metrics.requests.observe({ method, uri: route, status }, ms / 1000);
+        dashboard.recorder.answered(request);
         log.debug(request, "request");
       },
       failed,
@@ -76,6 +85,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     }
   } finally {
     ended.abort();
+    dashboard.close();
     await succeedsWithin(SHUTDOWN_SLACK_MS, core.close());
     metrics.close();
   }

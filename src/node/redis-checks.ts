@@ -1,9 +1,10 @@
+import { LOCK_PREFIX } from "../stock/rounds.js";
 import type { LockServers } from "./redis.js";
 import { succeedsWithin } from "./within.js";
 
 const ANSWER_MS = 1000;
-/** An item's lock has a SKU after this. */
-export const PROBE_KEY = "lock:stock:";
+/** No item has an empty SKU. */
+export const PROBE_KEY: string = LOCK_PREFIX;
 
 /** Fails if Redis takes no writes, as when it is full or a replica. XX makes no key. */
 export function checkLockable(redis: LockServers): Promise<void> {

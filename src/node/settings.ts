@@ -19,6 +19,7 @@ export interface Settings {
   queueLimit: number;
   startupTimeoutMs: number;
   logLevel: string;
+  labUrl?: string;
 }
 
 export const DEFAULT_REDIS_URL = "redis://127.0.0.1:6379";
@@ -76,6 +77,10 @@ const fields = {
     .refine((level) => LOG_LEVELS.includes(level), `must be one of ${LOG_LEVELS.join(", ")}`)
     .default("info")
     .describe("debug adds a line per request (info)"),
+  labUrl: z
+    .string()
+    .regex(/^http:\/\/127\.0\.0\.1:\d+$/, "is for `stocklock up` alone. Unset it")
+    .optional(),
 } satisfies Record<keyof Settings, z.ZodType>;
 
 export type SettingName = keyof Settings;
@@ -83,8 +88,8 @@ export type Flags = Partial<Record<SettingName, string>>;
 
 export const SETTING_NAMES = Object.keys(fields) as SettingName[];
 
-export function describeSetting(name: SettingName): string {
-  return fields[name].description ?? "";
+export function describeSetting(name: SettingName): string | undefined {
+  return fields[name].description;
 }
 
 /** `lockTtlMs` is `LOCK_TTL_MS`. */

@@ -5,10 +5,11 @@ interface Details {
   dir: string;
   remaining: number;
   env: NodeJS.ProcessEnv;
+  hasDashboard: boolean;
 }
 
 /** What `up` prints once it is ready. It shows the secrets that it made, and none that it was given. */
-export function describeStack(stack: Stack, { dir, remaining, env }: Details): string {
+export function describeStack(stack: Stack, { dir, remaining, env, hasDashboard }: Details): string {
   const { mysql, redis } = stack;
   const rows: [string, string][] = [
     ["nginx", stack.url],
@@ -25,6 +26,9 @@ export function describeStack(stack: Stack, { dir, remaining, env }: Details): s
     "",
     ...rows.map(([name, value]) => `  ${name.padEnd(15)}${value}`),
     "",
+    ...(hasDashboard
+      ? ["Watch it, and break it:", `  ${stack.url}/${env.ADMIN_TOKEN ? "" : `#token=${stack.adminToken}`}`]
+      : []),
     "Buy one:",
     `  curl -X POST${authorization} ${stack.url}/stock/decrement`,
     ...(mysql

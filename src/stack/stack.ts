@@ -27,6 +27,8 @@ export interface StackOptions {
   flavor?: Flavor;
   /** More settings for the nodes. Without ADMIN_TOKEN, one is made and kept in `dir`. */
   env?: NodeJS.ProcessEnv;
+  /** Changes the first node's settings, as to put a proxy between it and a server. */
+  firstNodeEnv?(urls: { MYSQL_URL: string; REDIS_URL: string }): NodeJS.ProcessEnv;
   /** What the nodes run instead of `stocklock serve`. */
   script?: string;
   args?: string[];
@@ -79,9 +81,14 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const env = { ...options.env, REDIS_URL: redisUrl, MYSQL_URL: mysqlUrl, ADMIN_TOKEN: adminToken };
     const nodePorts = options.nodePorts ?? (await freePorts(options.nodeCount ?? NODE_COUNT));
     const nodes = await tiers.addAll(
-      nodePorts.map((port, index) =>
-        startNodeProcess({ dir: join(dir, "nodes"), name: `node${index + 1}`, port, env, script, args, signal }),
-      ),
+      nodePorts.map((port, index) => {
+        const own = {
+          name: `node${index + 1}`,
+          port,
+          env: index === 0 ? { ...env, ...options.firstNodeEnv?.(env) } : env,
+        };
+        return startNodeProcess({ dir: join(dir, "nodes"), ...own, script, args, signal });
+      }),
     );
 
     const nginx = await tiers.add(startNginx({ dir: join(dir, "nginx"), port: options.port, nodePorts, signal }));

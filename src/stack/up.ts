@@ -9,7 +9,7 @@ import type { Flavor } from "./programs.js";
 import type { RedisTopology } from "./redis-group.js";
 import { restartOnCrash } from "./restart.js";
 import { claimDataFolder } from "./running.js";
-import { mysqlFolder, type Stack, startStack } from "./stack.js";
+import { mysqlFolder, type Stack, type StackOptions, startStack } from "./stack.js";
 
 export const DEFAULT_PORT = 888;
 export const DEFAULT_NODE_PORTS: readonly number[] = [9090, 9091, 9092];
@@ -17,13 +17,14 @@ export const DEFAULT_STOCK = 1000;
 const UNPRIVILEGED_PORT = 8888;
 const REQUEST_TIMEOUT_MS = 30_000;
 
-export interface UpFlags {
+export interface UpFlags extends Pick<StackOptions, "script" | "args"> {
   port: number;
   nodePorts: readonly number[];
   data: string;
   stock?: number;
   database?: Flavor;
   redis?: RedisTopology;
+  onReady?(stack: Stack): void;
 }
 
 type Say = (line: string) => void;
@@ -38,14 +39,14 @@ export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, si
     stack = await start({ ...flags, data: dir }, env, say, signal);
     const remaining = await stockDefaultItem(stack, flags.stock);
     claim.publish(stack);
-    say(describeStack(stack, { dir, remaining, env }));
+    say(describeStack(stack, { dir, remaining, env, hasDashboard: !flags.script }));
+    flags.onReady?.(stack);
     if (!signal.aborted) await once(signal, "abort");
     say("Stopping");
   } finally {
     await stack?.stop();
     claim.release();
   }
-  say(`Stopped. The data is kept in ${dir}`);
 }
 
 async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<Stack> {
@@ -74,6 +75,8 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
     mysqlPort,
     flavor: flags.database,
     topology: flags.redis,
+    script: flags.script,
+    args: flags.args,
     env,
     signal,
     onStarted: (server) => say(`  ${server.name} is up (process ${server.pid})`),

@@ -8,6 +8,8 @@ import { Refusal, unavailable } from "./refusal.js";
 import { type StockStore, StoreError, type Write } from "./store.js";
 import type { Ticket } from "./ticket.js";
 
+export const LOCK_PREFIX = "lock:stock:";
+
 const MAX_ROUND_SIZE = 500;
 const MAX_REMEMBERED_ITEMS = 10_000;
 const SETBACKS_BEFORE_WARNING = 8;
@@ -28,7 +30,7 @@ export interface ItemLock {
 }
 
 export interface RoundObserver {
-  committed(size: number): void;
+  committed(write: Write, size: number): void;
   conflicted(): void;
   failed(error: unknown): void;
 }
@@ -69,7 +71,7 @@ export class Rounds {
     }
 
     const impatience = setInterval(() => this.expireWithoutLock(sku), LOCK_PATIENCE_MS);
-    const lease = await this.parts.lock.acquire(`lock:stock:${sku}`).finally(() => clearInterval(impatience));
+    const lease = await this.parts.lock.acquire(LOCK_PREFIX + sku).finally(() => clearInterval(impatience));
     try {
       const round = await this.plan(sku, queue, lease.fence);
       const result = round.write ? await this.commit(round, round.write) : "committed";
@@ -112,7 +114,7 @@ export class Rounds {
     try {
       const result = await store.commit(write);
       count(-1);
-      if (result === "committed") observer.committed(tickets.length);
+      if (result === "committed") observer.committed(write, tickets.length);
       if (result === "stale") observer.conflicted();
       return result;
     } catch (error) {

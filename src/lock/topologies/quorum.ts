@@ -46,10 +46,12 @@ export class Quorum {
         else reject(new Error(`${answers.length} of ${this.size} servers answered${cause}`, { cause: errors[0] }));
       };
       let timer = setTimeout(end, ANSWER_MS);
-      const count = (): void => {
+      // Waiting for a server that is known to be away would prolong every split vote, and so cause the next.
+      const awaited = new Set(this.#members.filter(isPrompt));
+      const count = (member: Member): void => {
+        awaited.delete(member);
         if (ended) return;
-        const allIn = answers.length + errors.length === this.size;
-        if (allIn || this.isBlocked(errors) || (this.isMet(answers) && decisive(answers))) end();
+        if (this.isBlocked(errors) || (this.isMet(answers) && (awaited.size === 0 || decisive(answers)))) end();
         else if (this.isMet(answers)) {
           clearTimeout(timer);
           timer = setTimeout(end, STRAGGLER_MS);
@@ -61,18 +63,25 @@ export class Quorum {
             (answer) => answers.push(answer),
             (error: unknown) => errors.push(error),
           )
-          .then(count);
+          .then(() => count(member));
       }
     });
   }
 }
 
-async function send<T>({ client, unanswered }: Member, ask: (client: LockClient) => Promise<T>): Promise<T> {
-  const command = { sentAt: performance.now() };
-  const [oldest = command] = unanswered;
-  if (unanswered.size >= MAX_UNANSWERED && command.sentAt - oldest.sentAt > ANSWER_MS) {
+function isPrompt(member: Member): boolean {
+  return member.client.status === "ready" && silenceMs(member) < STRAGGLER_MS;
+}
+
+function silenceMs({ unanswered: [oldest] }: Member): number {
+  return oldest ? performance.now() - oldest.sentAt : 0;
+}
+
+async function send<T>(member: Member, ask: (client: LockClient) => Promise<T>): Promise<T> {
+  const { client, unanswered } = member;
+  if (unanswered.size >= MAX_UNANSWERED && silenceMs(member) > ANSWER_MS)
     throw new Error("Redis did not answer in time");
-  }
+  const command = { sentAt: performance.now() };
   unanswered.add(command);
   try {
     return await ask(client);

@@ -1,0 +1,63 @@
+import { Command } from "commander";
+import type { DrillResult } from "../lab/drills/run.js";
+import type { Flavor } from "../stack/programs.js";
+import { databaseOption, strategyOption } from "./options.js";
+import { onWorkbench } from "./workbench.js";
+
+interface DrillFlags {
+  strategy?: string;
+  database?: Flavor;
+  json?: boolean;
+  list?: boolean;
+}
+
+export function drillCommand(): Command {
+  return new Command("drill")
+    .description("inject real faults under load, on a throwaway stack, and check that nothing was lost (exit 1 if so)")
+    .argument("[name...]", "the drills to run (all)")
+    .addOption(strategyOption("drill a rival"))
+    .addOption(databaseOption("the server to start"))
+    .option("--list", "only list the drills")
+    .option("--json", "print JSON")
+    .action(drill);
+}
+
+async function drill(names: string[], flags: DrillFlags): Promise<void> {
+  const { DRILLS, drillNamed, listOfDrills } = await import("../lab/drills/index.js");
+  const { runDrill } = await import("../lab/drills/run.js");
+  const { strategyNamed } = await import("../lab/strategies.js");
+  if (flags.list) return console.log(flags.json ? JSON.stringify(DRILLS, ["name", "about"], 2) : listOfDrills());
+
+  const strategy = strategyNamed(flags.strategy ?? "stocklock");
+  const possible = DRILLS.filter(({ productOnly }) => strategy === "stocklock" || !productOnly);
+  const drills = names.length > 0 ? names.map(drillNamed) : possible;
+  const impossible = drills.find((one) => !possible.includes(one));
+  if (impossible) throw new Error(`The drill ${impossible.name} tries something that only stocklock has.`);
+
+  const results: DrillResult[] = [];
+  await onWorkbench(flags.database, async (bench) => {
+    for (const one of drills) {
+      (flags.json ? console.error : console.log)(
+        `\n[${results.length + 1}/${drills.length}] ${one.name}: ${one.about}`,
+      );
+      const result = await runDrill(bench, one, strategy);
+      if (!flags.json) console.log(describe(result));
+      results.push(result);
+    }
+  });
+  const passed = results.filter((result) => result.passed).length;
+  console.log(flags.json ? JSON.stringify(results, null, 2) : `\n${strategy} passed ${passed} of ${results.length}.`);
+  if (passed < results.length) process.exitCode = 1;
+}
+
+function describe({ story, acknowledged, taken, stallMs, otherAnswers, passed, problems }: DrillResult): string {
+  const others = Object.entries(otherAnswers).map(([code, count]) => `${count} ${code}`);
+  return [
+    ...story,
+    `Buyers were told of ${acknowledged} orders, and ${taken} units left the stock.`,
+    `The longest stall was ${stallMs} ms. ${others.length > 0 ? `Other answers: ${others.join(", ")}.` : "No request failed."}`,
+    passed ? "PASSED" : `FAILED. ${problems.join(" ")}`,
+  ]
+    .map((line) => `  ${line}`)
+    .join("\n");
+}

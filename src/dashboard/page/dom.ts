@@ -1,0 +1,20 @@
+export function byId<Element extends HTMLElement = HTMLElement>(id: string): Element {
+  return document.getElementById(id) as Element;
+}
+
+export type Tone = "good" | "warn" | "bad" | "";
+
+/** Everything that the page shows goes in as text, never as markup. */
+export function show(element: HTMLElement, text: string, tone: Tone = ""): void {
+  if (element.textContent !== text) element.textContent = text;
+  element.dataset.tone = tone;
+}
+
+export function figure(value: number | null | undefined, unit = ""): string {
+  return value === null || value === undefined ? "–" : value.toLocaleString("en") + unit;
+}
+
+/** One of the colours of style.css, in the current scheme. */
+export function color(name: string): string {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}

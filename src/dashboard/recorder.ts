@@ -1,0 +1,93 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { type LockRenewEvent, lockChannels } from "../lock/index.js";
+import type { Receipt } from "../stock/model.js";
+import { LOCK_PREFIX } from "../stock/rounds.js";
+import type { Second, Turn } from "./state.js";
+
+/** Longer than the dashboard's freeze, so that a node wakes up still recording. */
+const WATCH_MS = 8000;
+const MAX_WATCHED_ITEMS = 10;
+const KEPT_MS = 3000;
+const MAX_TURNS = 600;
+const PURCHASES = ["/stock/decrement", "/holds", "/holds/{id}/confirm"];
+
+/** Keeps this node's last few seconds while a dashboard is open, and does nothing otherwise. */
+export class Recorder {
+  /** For each SKU, until when. */
+  private readonly watched = new Map<string, number>();
+  private readonly latest = new Map<string, Turn>();
+  private turns: Turn[] = [];
+  private seconds: Second[] = [];
+
+  private readonly listeners: [channel: string, listener: (event: unknown) => void][] = [
+    [lockChannels.acquire, (event) => this.begin(event as LockRenewEvent)],
+    [lockChannels.renew, (event) => this.turnOf(event)?.renewedAt.push(Date.now())],
+    [lockChannels.release, (event) => this.end(event, false)],
+    [lockChannels.loss, (event) => this.end(event, true)],
+  ];
+
+  get isWatched(): boolean {
+    return this.watched.size > 0;
+  }
+
+  watch(sku: string): void {
+    if (!this.isWatched) for (const [channel, listener] of this.listeners) subscribe(channel, listener);
+    if (this.watched.has(sku) || this.watched.size < MAX_WATCHED_ITEMS) this.watched.set(sku, Date.now() + WATCH_MS);
+  }
+
+  answered({ method, route, status, ms }: { method: string; route: string; status: number; ms: number }): void {
+    if (!this.isWatched || method !== "POST" || !PURCHASES.includes(route)) return;
+    const at = Math.floor(Date.now() / 1000) * 1000;
+    if (this.seconds.at(-1)?.at !== at) this.seconds.push({ at, orders: 0, refusals: 0, failures: 0, latencies: {} });
+    const second = this.seconds.at(-1) as Second;
+    if (status === 200) second.orders += 1;
+    if (status >= 400) second[status < 500 ? "refusals" : "failures"] += 1;
+    // Steps of a tenth keep the list short, and let the page add nodes up.
+    const bound = Math.ceil(1.1 ** Math.ceil(Math.log(Math.max(1, ms)) / Math.log(1.1)));
+    second.latencies[bound] = (second.latencies[bound] ?? 0) + 1;
+  }
+
+  committed(sku: string, entries: readonly Receipt[]): void {
+    const turn = this.latest.get(sku);
+    if (turn?.to === null) turn.orders += entries.filter(({ type }) => type === "sale" || type === "confirm").length;
+  }
+
+  /** Also forgets what is old, and stops recording once nobody has looked for a while. */
+  recent(): { turns: Turn[]; seconds: Second[] } {
+    const now = Date.now();
+    this.turns = this.turns.filter(({ to }) => (to ?? now) > now - KEPT_MS).slice(-MAX_TURNS);
+    this.seconds = this.seconds.filter(({ at }) => at > now - 2 * KEPT_MS);
+    for (const [sku, until] of this.watched) if (until < now) this.unwatch(sku);
+    return { turns: this.turns, seconds: this.seconds };
+  }
+
+  close(): void {
+    for (const sku of this.watched.keys()) this.unwatch(sku);
+  }
+
+  private unwatch(sku: string): void {
+    this.watched.delete(sku);
+    this.latest.delete(sku);
+    this.turns = this.turns.filter((turn) => turn.sku !== sku);
+    if (!this.isWatched) for (const [channel, listener] of this.listeners) unsubscribe(channel, listener);
+  }
+
+  private begin({ key, token }: LockRenewEvent): void {
+    const sku = key.slice(LOCK_PREFIX.length);
+    if (!this.watched.has(sku)) return;
+    const turn = { id: token.slice(0, 8), sku, from: Date.now(), to: null, orders: 0, renewedAt: [], lost: false };
+    this.latest.set(sku, turn);
+    this.turns.push(turn);
+  }
+
+  private end(event: unknown, lost: boolean): void {
+    const turn = this.turnOf(event);
+    if (turn) Object.assign(turn, { to: Date.now(), lost });
+  }
+
+  private turnOf(event: unknown): Turn | undefined {
+    const { key, token } = event as LockRenewEvent;
+    if (!this.watched.has(key.slice(LOCK_PREFIX.length))) return undefined;
+    return this.turns.findLast(({ id }) => token.startsWith(id));
+  }
+}

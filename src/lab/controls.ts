@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { checkAccess } from "../http/access.js";
+import { invalid } from "../http/problems.js";
+import { sendJson, sendProblem } from "../http/send.js";
+import { describeError } from "../node/log.js";
+import { connectRedis } from "../node/redis.js";
+import { LOOPBACK } from "../stack/ports.js";
+import type { Server } from "../stack/server.js";
+import type { Stack } from "../stack/stack.js";
+import { until } from "../stack/until.js";
+import { Refusal } from "../stock/refusal.js";
+import { freezeIfHolder } from "./freeze.js";
+import { sendLoad } from "./load.js";
+
+const FAULT_MS = 5000;
+/** The node that passed a request on must have answered it before it is hit, or nginx would repeat it. */
+const ANSWER_FIRST_MS = 200;
+const RUSH = { requests: 10_000, connections: 50, rate: 500 };
+
+export interface Controls {
+  /** For the nodes, which pass the dashboard's requests on. */
+  readonly url: string;
+  attach(stack: Stack): void;
+}
+
+/** What only `up` can do for the dashboard, since it owns the processes. It acts on no server that it did not start. */
+export async function startControls(say: (line: string) => void, signal: AbortSignal): Promise<Controls> {
+  let stack: Stack | undefined;
+  const busy = new Set<unknown>();
+  const server = createServer((req, res) => {
+    try {
+      checkAccess(req, "admin", { adminToken: stack?.adminToken });
+      const { subject, news, act } = plan(stack as Stack, new URLSearchParams(req.url?.split("?")[1]), signal);
+      if (busy.has(subject)) throw invalid("That is still under way. Wait until it has ended.");
+      busy.add(subject);
+      say(`From the dashboard: ${news}`);
+      sleep(ANSWER_FIRST_MS)
+        .then(act)
+        .catch((error: unknown) => signal.aborted || say(describeError(error)))
+        .finally(() => busy.delete(subject));
+      sendJson(res, 202, { news });
+    } catch (error) {
+      sendProblem(res, error instanceof Refusal ? error : invalid(describeError(error)));
+    }
+  });
+  await once(server.listen(0, LOOPBACK).unref(), "listening");
+  return {
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`,
+    attach: (started) => (stack = started),
+  };
+}
+
+function plan(
+  stack: Stack,
+  query: URLSearchParams,
+  signal: AbortSignal,
+): { subject: unknown; news: string; act(): Promise<unknown> } {
+  const [action, sku] = [query.get("action"), query.get("sku") ?? ""];
+  const lasts = `for ${FAULT_MS / 1000} s.`;
+  const pause = (): Promise<void> => sleep(FAULT_MS, undefined, { signal });
+  const killForAWhile = async (servers: readonly Server[]): Promise<void> => {
+    await Promise.all(servers.map((server) => server.kill()));
+    await pause();
+    await Promise.all(servers.map((server) => server.start()));
+  };
+
+  if (action === "rush") {
+    const act = () => sendLoad({ url: stack.url, sku: () => sku, token: stack.adminToken, ...RUSH });
+    return { subject: action, news: `${RUSH.requests} buyers are coming, ${RUSH.rate} a second.`, act };
+  }
+  if (action === "stop-redis") {
+    const { redis } = stack;
+    if (!redis) throw invalid("This Redis comes from REDIS_URL, so it is not up's to stop.");
+    return { subject: redis, news: `Redis is stopped ${lasts}`, act: () => killForAWhile(redis.servers) };
+  }
+  const node = stack.nodes.find(({ name }) => name === query.get("node"));
+  if (!node) throw invalid("node is not one that this up has started.");
+  if (action === "kill")
+    return { subject: node, news: `${node.name} is killed ${lasts}`, act: () => killForAWhile([node]) };
+  const act = () =>
+    freezeAsHolder(node, stack.redisUrl, sku)
+      .then(pause)
+      .finally(() => node.thaw());
+  return { subject: node, news: `${node.name} is frozen ${lasts}`, act };
+}
+
+/** A freeze shows most when the node has the lock. Without traffic that moment never comes. */
+async function freezeAsHolder(node: Server, redisUrl: string, sku: string): Promise<void> {
+  const redis = connectRedis(redisUrl, {}, () => {});
+  const readOwner = () => redis.clients[0]?.get(`lock:stock:${sku}`).catch(() => null) ?? Promise.resolve(null);
+  await until("the lock", () => freezeIfHolder(node, readOwner), 1500).catch(() => node.freeze());
+  await redis.close();
+}

@@ -1,0 +1,50 @@
+import type { RedisClient } from "../../node/redis.js";
+import type { MysqlServer } from "../../stack/mysql.js";
+import type { NodeServer } from "../../stack/node.js";
+import type { FaultProxy } from "../../stack/proxy.js";
+import type { RedisGroup, RedisTopology } from "../../stack/redis-group.js";
+import type { Shop } from "../shop.js";
+import type { Crowd } from "./crowd.js";
+
+/** Shorter than a node's default, so that a drill need not wait long for a lease to run out. */
+export const LOCK_TTL_MS = 1000;
+
+export interface Drill {
+  name: string;
+  about: string;
+  topology?: RedisTopology;
+  /** How many items the crowd buys. Default 1. */
+  items?: number;
+  /** More settings for the nodes. */
+  env?: Record<string, string>;
+  /** Whether buyers may get 503 and have to repeat a request. */
+  mayRefuse?: boolean;
+  /** No rival has what it tries. */
+  productOnly?: boolean;
+  /** Injects the fault while the crowd buys, and undoes it. */
+  inject(scene: Scene): Promise<void>;
+}
+
+export interface Scene {
+  shop: Shop;
+  crowd: Crowd;
+  mysql: MysqlServer;
+  redis: RedisGroup;
+  /** The first node, whose connections go through `cables`. Its Redis cable is used only with a single Redis. */
+  victim: NodeServer;
+  cables: { redis: FaultProxy; mysql: FaultProxy };
+  isProduct: boolean;
+  /** Whether the strategy locks in Redis. */
+  hasLock: boolean;
+  /** The drill's own way into Redis. */
+  client: RedisClient;
+  skus: readonly string[];
+  tell(line: string): void;
+  /** Fails the drill with `problem` unless `condition` holds. */
+  check(condition: boolean, problem: string): void;
+}
+
+export async function metric({ url }: NodeServer, name: string): Promise<number> {
+  const text = await (await fetch(`${url}/actuator/prometheus`)).text();
+  return Number(new RegExp(`^stocklock_${name} (.+)$`, "m").exec(text)?.[1]);
+}

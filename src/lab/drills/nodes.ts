@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../../stack/until.js";
+import { freezeIfHolder } from "../freeze.js";
+import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
+
+const SLOW_READ_MS = 400;
+
+export const nodeDrills: Drill[] = [
+  {
+    name: "holder-killed",
+    about: "A node is killed while it has the lock",
+    async inject(scene) {
+      const { victim, crowd, tell } = scene;
+      await freezeAfterItsRead(scene);
+      await victim.kill();
+      tell(`${victim.name} was killed in the middle of a sale.`);
+      await crowd.buysOn();
+      tell("The others went on, and nginx repeated its requests on them.");
+      await victim.start();
+    },
+  },
+  {
+    name: "holder-frozen",
+    about: "A node freezes between its read and its write, and wakes after its lease has run out",
+    async inject(scene) {
+      const { victim, crowd, tell } = scene;
+      for (const _time of ["first", "second"]) {
+        await freezeAfterItsRead(scene);
+        await crowd.buysOn();
+        victim.thaw();
+        await crowd.buysOn();
+      }
+      tell(`Twice, ${victim.name} was frozen while the others sold on, and woke with an old number in hand.`);
+      if (scene.isProduct) {
+        tell(`The version check turned away ${await metric(victim, "version_conflicts_total")} of its writes.`);
+      }
+    },
+  },
+  {
+    name: "slow-work",
+    about: "The work under the lock takes longer than the TTL",
+    mayRefuse: true,
+    async inject({ victim, cables, isProduct, tell, check }) {
+      cables.mysql.delay(1.2 * LOCK_TTL_MS);
+      await sleep(4 * LOCK_TTL_MS);
+      if (isProduct) await until("a renewal", async () => (await metric(victim, "lock_renewals_total")) > 1);
+      cables.mysql.restore();
+      tell(`For a while, each of ${victim.name}'s queries took longer than the TTL of ${LOCK_TTL_MS} ms.`);
+      if (!isProduct) return;
+      tell(`Its watchdog renewed the lease ${await metric(victim, "lock_renewals_total")} times.`);
+      check((await metric(victim, "lock_lost_total")) === 0, "A lease was lost although its holder was alive.");
+    },
+  },
+  {
+    name: "rolling-restart",
+    about: "Every node is restarted in turn",
+    async inject({ shop, crowd, tell }) {
+      for (const node of shop.nodes) {
+        await node.stop();
+        await node.start();
+        await crowd.buysOn();
+      }
+      tell("Each node got SIGTERM, and was started again.");
+    },
+  },
+];
+
+/** Slow answers from MySQL keep the victim waiting for its read, which is long enough to catch it there. */
+async function freezeAfterItsRead({ victim, cables, client, skus, hasLock }: Scene): Promise<void> {
+  const readOwner = (): Promise<unknown> => client.get(`lock:stock:${skus[0]}`);
+  cables.mysql.delay(SLOW_READ_MS);
+  if (hasLock) {
+    await until(`${victim.name} to have the lock`, async () => {
+      const owner = await readOwner();
+      await sleep(SLOW_READ_MS / 8);
+      return owner && owner === (await readOwner()) && freezeIfHolder(victim, readOwner);
+    });
+  } else {
+    await sleep(SLOW_READ_MS / 2);
+    victim.freeze();
+  }
+  cables.mysql.restore();
+}

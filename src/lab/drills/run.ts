@@ -1,0 +1,81 @@
+import { describeError } from "../../node/log.js";
+import type { Strategy } from "../strategies.js";
+import type { Workbench } from "../workbench.js";
+import type { Drill, Scene } from "./drill.js";
+import { setScene } from "./scene.js";
+
+const BUYERS = 30;
+
+export interface DrillResult {
+  name: string;
+  strategy: Strategy;
+  passed: boolean;
+  /** The longest time in which no order was acknowledged. */
+  stallMs: number;
+  acknowledged: number;
+  taken: number;
+  oversold: number;
+  /** Answers other than orders, by `code`. Buyers repeat a 503 under the same key. */
+  otherAnswers: Record<string, number>;
+  story: string[];
+  problems: string[];
+}
+
+/** Injects a fault under load, then holds the buyers' own record against MySQL. It does not use the audit. */
+export async function runDrill(
+  bench: Workbench,
+  drill: Drill,
+  strategy: Strategy,
+  afterwards?: (scene: Scene) => Promise<void>,
+): Promise<DrillResult> {
+  const [story, problems]: [string[], string[]] = [[], []];
+  const undos: (() => Promise<unknown>)[] = [];
+  try {
+    const scene: Scene = {
+      ...(await setScene(bench, drill, strategy, (undo) => undos.unshift(undo))),
+      tell: (line) => story.push(line),
+      check: (condition, problem) => condition || problems.push(problem),
+    };
+    await play(drill, scene).catch((error: unknown) => problems.push(describeError(error)));
+    const figures = await judge(drill, scene);
+    await afterwards?.(scene);
+    return { name: drill.name, strategy, passed: problems.length === 0, ...figures, story, problems };
+  } finally {
+    for (const undo of undos) await undo();
+  }
+}
+
+async function play(drill: Drill, scene: Scene): Promise<void> {
+  const { crowd } = scene;
+  crowd.grow(BUYERS);
+  try {
+    await crowd.buysOn(150);
+    crowd.stallMs = 0;
+    await drill.inject(scene);
+    await crowd.buysOn();
+  } finally {
+    await crowd.leave();
+  }
+}
+
+type Figures = Pick<DrillResult, "stallMs" | "acknowledged" | "taken" | "oversold" | "otherAnswers">;
+
+async function judge({ mayRefuse }: Drill, { shop, crowd, skus, isProduct, check }: Scene): Promise<Figures> {
+  const { orderIds, others, stallMs } = crowd;
+  const acknowledged = orderIds.length;
+  const taken = await shop.taken(skus, acknowledged);
+  const oversold = Math.max(0, acknowledged - taken);
+
+  check(oversold === 0, `Oversold: ${oversold} acknowledged orders took no stock.`);
+  check(taken <= acknowledged, `${taken - acknowledged} units left the stock that no buyer was told of.`);
+  check(!others.has("sold_out") && !others.has("unknown_item"), "A buyer was turned away while there was stock.");
+  check(mayRefuse || others.size === 0, "Requests failed, and none should have.");
+  if (isProduct) {
+    const stored = await shop.database.query("SELECT order_id FROM stock_ledger WHERE type = 'sale'");
+    check(
+      stored.flat().sort().join() === orderIds.toSorted().join(),
+      "The ledger's orders are not the buyers' orders.",
+    );
+  }
+  return { stallMs, acknowledged, taken, oversold, otherAnswers: Object.fromEntries(others) };
+}

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { connectRedis, type RedisClient } from "../../node/redis.js";
+import type { NodeServer } from "../../stack/node.js";
+import { type FaultProxy, startProxy } from "../../stack/proxy.js";
+import { startRedisGroup } from "../../stack/redis-group.js";
+import { openShop } from "../shop.js";
+import { programOf, type Strategy } from "../strategies.js";
+import type { Workbench } from "../workbench.js";
+import { Crowd } from "./crowd.js";
+import { type Drill, LOCK_TTL_MS, type Scene } from "./drill.js";
+
+const STOCK = 1_000_000;
+
+/** Starts a drill's servers and stocks its items. `defer` is given each thing to undo, even if a later step fails. */
+export async function setScene(
+  bench: Workbench,
+  drill: Drill,
+  strategy: Strategy,
+  defer: (undo: () => Promise<unknown>) => void,
+): Promise<Omit<Scene, "tell" | "check">> {
+  const { mysql } = bench;
+  await mysql.start(); // An earlier drill may have ended with it dead.
+  const redis = await startRedisGroup({ dir: join(bench.dir, "redis"), topology: drill.topology });
+  defer(() => redis.stop());
+  const cables = { redis: await startProxy(redis.servers[0]?.port ?? 0), mysql: await startProxy(mysql.port) };
+  defer(() => Promise.all([cables.redis.close(), cables.mysql.close()]));
+
+  const shop = await openShop(bench, {
+    ...programOf(strategy),
+    redisUrl: redis.url,
+    env: { LOCK_TTL_MS: String(LOCK_TTL_MS), ...drill.env },
+    firstNodeEnv: ({ MYSQL_URL, REDIS_URL }) => ({
+      MYSQL_URL: through(cables.mysql, MYSQL_URL),
+      REDIS_URL: drill.topology ? REDIS_URL : through(cables.redis, REDIS_URL),
+    }),
+  });
+  defer(() => shop.stop());
+  const onlooker = connectRedis(redis.url, {}, () => {});
+  defer(() => onlooker.close());
+
+  const skus = Array.from({ length: drill.items ?? 1 }, (_, at) => `item-${at + 1}`);
+  await shop.stock(skus, STOCK);
+  const crowd = new Crowd(shop.url, skus);
+  const [victim, client] = [shop.nodes[0] as NodeServer, onlooker.clients[0] as RedisClient];
+  const isProduct = strategy === "stocklock";
+  return {
+    shop,
+    crowd,
+    mysql,
+    redis,
+    victim,
+    cables,
+    client,
+    skus,
+    isProduct,
+    hasLock: isProduct || strategy === "spin",
+  };
+}
+
+function through({ port }: FaultProxy, url: string): string {
+  return Object.assign(new URL(url), { port: String(port) }).href;
+}

@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import autocannon from "autocannon";
+
+export interface Load {
+  url: string;
+  /** Called for each request. */
+  sku(): string;
+  requests: number;
+  connections: number;
+  /** Requests a second. Default: as fast as they are answered. */
+  rate?: number;
+  token?: string;
+}
+
+export interface LoadResult {
+  /** How many answers had each HTTP status. */
+  statuses: Record<number, number>;
+  requestsPerSecond: number;
+  p50Ms: number;
+  p99Ms: number;
+}
+
+/** Sends a fixed number of purchases, each under a key of its own and from a buyer of its own. */
+export function sendLoad({ url, sku, requests, connections, rate, token }: Load): Promise<LoadResult> {
+  const statuses: LoadResult["statuses"] = {};
+  let [sent, answered] = [0, 0];
+  const startedAt = performance.now();
+  let endedAt = startedAt;
+  const request: autocannon.Request = {
+    method: "POST",
+    setupRequest: (base) => ({
+      ...base,
+      path: `/stock/decrement?sku=${encodeURIComponent(sku())}&buyer=buyer-${++sent}`,
+      headers: { "idempotency-key": randomUUID(), ...(token && { authorization: `Bearer ${token}` }) },
+    }),
+    onResponse(status) {
+      statuses[status] = (statuses[status] ?? 0) + 1;
+      answered += 1;
+      // autocannon's own duration runs on to its next whole second.
+      endedAt = performance.now();
+    },
+  };
+  const limits = { amount: requests, connections: Math.min(connections, requests), timeout: 30, bailout: requests };
+  const running = autocannon({ url, requests: [request], ...limits, ...(rate && { overallRate: rate }) });
+  return Promise.resolve(running).then(({ latency }) => ({
+    statuses,
+    requestsPerSecond: Math.round((answered * 1000) / (endedAt - startedAt || 1)),
+    p50Ms: latency.p50,
+    p99Ms: latency.p99,
+  }));
+}

@@ -1,0 +1,16 @@
+import { local } from "./local.js";
+import { none } from "./none.js";
+import { redisStock } from "./redis-stock.js";
+import type { Rival, Servers } from "./rival.js";
+import { spin } from "./spin.js";
+import { sql } from "./sql.js";
+
+export type RivalName = "none" | "local" | "spin" | "sql" | "redis-stock";
+
+export const RIVALS: Record<RivalName, (servers: Servers) => Rival> = {
+  none,
+  local,
+  spin,
+  sql,
+  "redis-stock": redisStock,
+};

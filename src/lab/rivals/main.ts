@@ -1,0 +1,63 @@
+// A node that sells with a rival strategy: node main.js NAME. It has just the routes that a load needs.
+import express, { type NextFunction, type Request, type Response } from "express";
+import { createPool } from "mysql2/promise";
+import { z } from "zod";
+import { checkAccess } from "../../http/access.js";
+import { invalid, problem } from "../../http/problems.js";
+import { purchase } from "../../http/routes/inputs.js";
+import { sendJson, sendProblem } from "../../http/send.js";
+import { listen } from "../../http/server.js";
+import { connectionOptions } from "../../mysql/connection.js";
+import { describeError } from "../../node/log.js";
+import { connectRedis, type RedisClient } from "../../node/redis.js";
+import { readSettings } from "../../node/settings.js";
+import { stock } from "../../stock/fields.js";
+import { Refusal } from "../../stock/refusal.js";
+import { RIVALS, type RivalName } from "./index.js";
+import { readStock } from "./rival.js";
+
+const TABLE = `CREATE TABLE IF NOT EXISTS lock_test (
+  sku VARCHAR(64) COLLATE utf8mb4_bin NOT NULL PRIMARY KEY, num BIGINT NOT NULL) DEFAULT CHARSET = utf8mb4`;
+
+const settings = readSettings({}, process.env);
+const mysql = createPool({ ...connectionOptions(settings.mysqlUrl), queueLimit: 10_000 });
+const redis = connectRedis(settings.redisUrl, {}, () => {}).clients[0] as RedisClient;
+const rival = RIVALS[process.argv[2] as RivalName]({ mysql, redis, lockTtlMs: settings.lockTtlMs });
+await mysql.query(TABLE);
+
+const order = purchase.strict();
+const app = express().disable("x-powered-by");
+const json = express.json({ type: () => true, limit: "16kb" });
+
+app.post("/stock/decrement", json, async (req, res) => {
+  const { sku, quantity } = order.parse({ ...req.query, ...req.body });
+  const outcome = await rival.sell(sku, quantity);
+  if (outcome === "sold") sendJson(res, 200, { status: "confirmed", sku, quantity, node: settings.nodeName });
+  else sendProblem(res, problem(outcome, outcome === "sold_out" ? "Too few are left." : "There is no such item."));
+});
+app.get("/items/:sku", async ({ params: { sku } }, res) => {
+  const remaining = await readStock(mysql, sku);
+  if (remaining === undefined) sendProblem(res, problem("unknown_item", "There is no such item."));
+  else sendJson(res, 200, { sku, remaining });
+});
+app.put("/items/:sku", json, async (req, res) => {
+  checkAccess(req, "admin", settings);
+  const [{ sku }, { remaining }] = [req.params, z.object({ remaining: stock }).parse({ ...req.query, ...req.body })];
+  await mysql.execute("REPLACE INTO lock_test VALUES (?, ?)", [sku, remaining]);
+  await rival.restocked?.(sku);
+  sendJson(res, 200, { sku, remaining });
+});
+app.get("/actuator/health{/:probe}", (_req, res) => sendJson(res, 200, { status: "UP" }));
+app.use((_req, res) =>
+  sendProblem(res, problem("not_found", "A rival strategy has only /stock/decrement and /items/{sku}.")),
+);
+app.use((error: unknown, _req: Request, res: Response, _next: NextFunction) => {
+  if (error instanceof Refusal) sendProblem(res, error);
+  else if (error instanceof z.ZodError) sendProblem(res, invalid(z.prettifyError(error)));
+  else if (error instanceof Error && "status" in error)
+    sendProblem(res, invalid("Send JSON, or use the query string."));
+  else sendProblem(res, problem("unavailable", describeError(error)));
+});
+
+const server = await listen(app, settings);
+process.on("SIGTERM", () => server.close(settings.requestTimeoutMs).then(() => process.exit()));

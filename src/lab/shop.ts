@@ -1,0 +1,55 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { Database } from "../mysql/database.js";
+import { type Stack, type StackOptions, startStack } from "../stack/stack.js";
+import { until } from "../stack/until.js";
+import type { Workbench } from "./workbench.js";
+
+const QUERY_TIMEOUT_MS = 30_000;
+/** Time for a strategy that writes to MySQL after it has answered. */
+const CATCH_UP_MS = 2000;
+
+/** A stack on a new database, and the means to stock it and to look in MySQL. */
+export interface Shop extends Stack {
+  readonly database: Database;
+  stock(skus: readonly string[], remaining: number): Promise<void>;
+  /** How many units MySQL says have left these items since they were stocked. Gives it time to reach `expected`. */
+  taken(skus: readonly string[], expected: number): Promise<number>;
+}
+
+export async function openShop(bench: Workbench, options: Omit<StackOptions, "dir">): Promise<Shop> {
+  const name = `shop${randomBytes(6).toString("hex")}`;
+  const mysqlUrl = await bench.mysql.createDatabase(name);
+  const stack = await startStack({ ...options, dir: join(bench.dir, name), mysqlUrl });
+  const database = new Database(mysqlUrl, QUERY_TIMEOUT_MS);
+  const stocked = new Map<string, number>();
+
+  async function stock(skus: readonly string[], remaining: number): Promise<void> {
+    for (const sku of skus) {
+      const headers = { authorization: `Bearer ${stack.adminToken}` };
+      const response = await fetch(`${stack.url}/items/${sku}?remaining=${remaining}`, { method: "PUT", headers });
+      const answer = await response.text();
+      if (!response.ok) throw new Error(`Could not stock ${sku}: ${answer}`);
+      stocked.set(sku, remaining);
+    }
+  }
+
+  async function takenNow(skus: readonly string[]): Promise<number> {
+    const rows = await database.query("SELECT sku, num FROM lock_test WHERE sku IN (?)", [skus]);
+    return rows.reduce((sum, [sku, num]) => sum + (stocked.get(String(sku)) ?? 0) - Number(num), 0);
+  }
+
+  return {
+    ...stack,
+    database,
+    stock,
+    async taken(skus, expected) {
+      await until("MySQL to catch up", async () => (await takenNow(skus)) >= expected, CATCH_UP_MS).catch(() => {});
+      return takenNow(skus);
+    },
+    async stop() {
+      await database.close();
+      await stack.stop();
+    },
+  };
+}
