@@ -1,14 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LOCK_PREFIX } from "../stock/rounds.js";
 import type { LockServers } from "./redis.js";
 import { succeedsWithin } from "./within.js";
 
 const ANSWER_MS = 1000;
+const SILENCE_MS = 2500;
 /** No item has an empty SKU. */
 export const PROBE_KEY: string = LOCK_PREFIX;
 
 /** Fails if Redis takes no writes, as when it is full or a replica. XX makes no key. */
 export function checkLockable(redis: LockServers): Promise<void> {
-  return redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX"));
+  // While no sentinel answers, ioredis keeps a command waiting for good.
+  const silence = sleep(SILENCE_MS, undefined, { ref: false }).then(() => Promise.reject(new Error("no answer")));
+  return Promise.race([redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX")), silence]);
 }
 
 /** An eviction policy that can drop a held lock, if a server tells of one. */

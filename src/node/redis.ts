@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { connect as connectTls } from "node:tls";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
 import { type LockOptions, RedisLock } from "../lock/index.js";
 import { parseRedisUrl, type RedisAddress } from "./redis-url.js";
@@ -57,6 +58,11 @@ function connect(address: RedisAddress, onError: (error: Error) => void): RedisC
     disconnectTimeout: 200,
   } satisfies RedisOptions;
 
+  if (tls && kind !== "single") {
+    // For these ioredis reports an untrusted certificate only as a closed connection.
+    const probe = connectTls({ ...tls, ...servers[0], timeout: common.connectTimeout }, () => probe.end());
+    probe.on("error", onError).on("timeout", () => probe.destroy());
+  }
   if (kind === "cluster") {
     const cluster = new Cluster(servers, {
       redisOptions: common,

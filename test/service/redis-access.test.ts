@@ -45,9 +45,12 @@ test.each(["replicas", "sentinel", "cluster", "redlock"])(
   },
 );
 
-test("it sells as an ACL user with the documented rights and no channels", async () => {
-  const { servers, url } = await startGroup({});
-  const rights = "~lock:stock:* resetchannels +@read +@write +@scripting +@connection +time +info".split(" ");
-  await servers[0].call("ACL", "SETUSER", "shop", "on", ">test", ...rights);
-  await expectASale(url.replace("//", "//shop:test@"));
-});
+test.each(["resetchannels", "&stocklock:* +@pubsub"])(
+  "it sells as an ACL user with the documented rights and %s",
+  async (channels) => {
+    const { servers, url } = await startGroup({});
+    const rights = `~lock:stock:* +@read +@write +@scripting +@connection +time +info ${channels}`.split(" ");
+    await servers[0].call("ACL", "SETUSER", "shop", "on", ">test", ...rights);
+    await expectASale(url.replace("//", "//shop:test@"));
+  },
+);
