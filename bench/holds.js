@@ -2,34 +2,31 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { join, resolve } from "node:path";
 import { createCore } from "../dist/node/core.js";
 import { readSettings } from "../dist/node/settings.js";
 import { packageFile } from "../dist/stack/files.js";
-import { startStack } from "../dist/stack/stack.js";
+import { checkout, openCounter } from "./counter.js";
 import { buy } from "./load.js";
 import { column, figure, printTable, ratios, spread, takeTurns } from "./turns.js";
 
 const [ENTRIES, HOLDS] = [1_000_000, 100_000];
 const [prefix, sku] = ["hot", "hot1"];
 
-export async function holds({ dir, mysql, defer, against }) {
-  async function shop(name, script) {
-    const stack = await startStack({ dir: join(dir, name), mysqlUrl: await mysql.createDatabase(name), script });
-    defer(() => stack.stop());
-    const headers = { authorization: `Bearer ${stack.adminToken}` };
-    await fetch(`${stack.url}/items/${sku}?remaining=1000000000`, { method: "PUT", headers });
-    return stack;
-  }
-  const shops = { "A new database": await shop("fresh"), "1,000,000 entries, 100,000 live holds": await shop("full") };
-  if (against) shops["The other checkout"] = await shop("other", resolve(against, "dist/cli/main.js"));
+export async function holds(context) {
+  const { defer, against } = context;
+  const shops = {
+    "A new database": await openCounter(context),
+    "1,000,000 entries, 100,000 live holds": await openCounter(context),
+    ...(against && { "The other checkout": await openCounter(context, checkout(against)) }),
+  };
+  for (const shop of Object.values(shops)) await shop.stock([sku], 1_000_000_000);
   const [fresh, full] = Object.keys(shops);
   const core = createCore(readSettings({ ...shops[full], requestTimeoutMs: "60000" }, {}), SILENT);
   defer(() => core.close());
 
   await submitMany(core, ENTRIES - HOLDS, (n) => ({ type: "sell", sku, quantity: 1, buyer: `buyer-${n}` }));
   await submitMany(core, HOLDS, (n) => ({ type: "hold", sku, quantity: 1, buyer: `holder-${n}`, ttlSeconds: 86_400 }));
-  const sell = (stack) => () => buy(stack.url, { seconds: 5, prefix });
+  const sell = (stack) => () => buy(stack.url, { prefix });
   const runs = await takeTurns(Object.fromEntries(Object.entries(shops).map(([name, stack]) => [name, sell(stack)])));
   const lapse = await lapseTogether(core, sell(shops[full]));
 

@@ -5,8 +5,12 @@ import { promisify } from "node:util";
 
 const SCRIPT = fileURLToPath(new URL("buy.lua", import.meta.url));
 
+export const CONNECTIONS = 200;
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 5);
+
 /** Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure. */
-export async function buy(url, { seconds, prefix, items = 1, mix = "even", connections = 200, expected = [200] }) {
+export async function buy(url, options) {
+  const { prefix, items = 1, mix = "even", seconds = SECONDS, connections = CONNECTIONS, expected = [200] } = options;
   const load = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "30s", "-s", SCRIPT];
   const target = [`${url}/stock/decrement?sku=${prefix}`, "--", randomUUID(), String(items), mix];
   const { stdout } = await promisify(execFile)("wrk", [...load, ...target]).catch((error) => {

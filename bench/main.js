@@ -1,30 +1,31 @@
-// npm run bench -- [SUITE…] [--database mariadb] [--against CHECKOUT]
-import { mkdtempSync, rmSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+// npm run bench -- [SUITE…] [--database mariadb] [--against CHECKOUT] [--only LOAD,…] [--chart FILE]
+import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { ensureServers } from "../dist/stack/install.js";
-import { startMysql } from "../dist/stack/mysql.js";
+import { openWorkbench } from "../dist/lab/workbench.js";
 import { holds } from "./holds.js";
+import { lock } from "./lock.js";
+import { sale } from "./sale.js";
+import { scale } from "./scale.js";
+import { soak } from "./soak.js";
 
-const SUITES = { holds };
+const SUITES = { sale, lock, scale, holds, soak };
 
-const options = { database: { type: "string", default: "mysql" }, against: { type: "string" } };
+const text = { type: "string" };
+const options = { database: { ...text, default: "mysql" }, against: text, only: text, chart: text };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) throw new Error(`There is no suite "${unknown}". Choose from ${Object.keys(SUITES).join(", ")}.`);
+const isWanted = (load) => values.only?.split(",").includes(load) ?? true;
 
-await ensureServers(["redis", "nginx", values.database], { say: console.error });
+// Exiting ends the servers and removes their folder.
+process.on("SIGINT", () => process.exit(130));
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}, ${values.database}`);
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
-  const dir = mkdtempSync(join(tmpdir(), "stocklock-bench-"));
-  const cleanUps = [() => rmSync(dir, { recursive: true, force: true })];
-  const defer = (cleanUp) => cleanUps.unshift(cleanUp);
+  const bench = await openWorkbench(console.error, values.database);
+  const cleanUps = [() => bench.close()];
   try {
-    const mysql = await startMysql({ dir: join(dir, "mysql"), flavor: values.database });
-    defer(() => mysql.kill());
-    await SUITES[name]({ dir, mysql, defer, against: values.against });
+    await SUITES[name]({ ...values, bench, isWanted, defer: (cleanUp) => cleanUps.unshift(cleanUp) });
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }

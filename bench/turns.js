@@ -1,4 +1,4 @@
-export const TURNS = Number(process.env.BENCH_TURNS ?? 5);
+const TURNS = Number(process.env.BENCH_TURNS ?? 5);
 
 /** Runs each contender once to warm up, then lets them take turns, so that a slow minute hits all alike. */
 export async function takeTurns(contenders, turns = TURNS) {
@@ -14,6 +14,10 @@ export async function takeTurns(contenders, turns = TURNS) {
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export function percentile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
 }
 
 export function figure(value) {

@@ -4,6 +4,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 /** A TCP proxy on loopback that puts network faults between a client and a server. */
 export interface FaultProxy {
   readonly port: number;
+  /** The server's URL, changed to lead through the proxy. */
+  inFrontOf(url: string): string;
   /** A black hole: connections stay open and nothing passes. As with TCP, what was sent arrives after `restore`. */
   cut(): void;
   /** Drops every connection, and every new one until `restore`. */
@@ -47,8 +49,10 @@ export async function startProxy(targetPort: number): Promise<FaultProxy> {
   const drop = (): void => {
     for (const link of links) link.destroy();
   };
+  const { port } = server.address() as AddressInfo;
   return {
-    port: (server.address() as AddressInfo).port,
+    port,
+    inFrontOf: (url) => Object.assign(new URL(url), { port: String(port) }).href,
     drop,
     cut() {
       faults.state = "cut";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { connectRedis, type RedisClient } from "../../node/redis.js";
 import type { NodeServer } from "../../stack/node.js";
-import { type FaultProxy, startProxy } from "../../stack/proxy.js";
+import { startProxy } from "../../stack/proxy.js";
 import { startRedisGroup } from "../../stack/redis-group.js";
 import { openShop } from "../shop.js";
 import { programOf, type Strategy } from "../strategies.js";
@@ -30,8 +30,8 @@ export async function setScene(
     redisUrl: redis.url,
     env: { LOCK_TTL_MS: String(LOCK_TTL_MS), ...drill.env },
     firstNodeEnv: ({ MYSQL_URL, REDIS_URL }) => ({
-      MYSQL_URL: through(cables.mysql, MYSQL_URL),
-      REDIS_URL: drill.topology ? REDIS_URL : through(cables.redis, REDIS_URL),
+      MYSQL_URL: cables.mysql.inFrontOf(MYSQL_URL),
+      REDIS_URL: drill.topology ? REDIS_URL : cables.redis.inFrontOf(REDIS_URL),
     }),
   });
   defer(() => shop.stop());
@@ -55,8 +55,4 @@ export async function setScene(
     isProduct,
     hasLock: isProduct || strategy === "spin",
   };
-}
-
-function through({ port }: FaultProxy, url: string): string {
-  return Object.assign(new URL(url), { port: String(port) }).href;
 }
