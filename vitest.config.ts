@@ -34,6 +34,7 @@ export default defineConfig({
         ? [
             project("mysql", ["service"], withDatabase("mysql")),
             project("mariadb", ["service"], withDatabase("mariadb")),
+            project("lab", ["lab"], withDatabase("mysql")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]
         : [project("service", ["service"], withDatabase("database"))]),

@@ -6,7 +6,7 @@ import { freePorts } from "../../src/stack/ports.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { findRunningStack } from "../../src/stack/running.js";
 import { startServer } from "../../src/stack/server.js";
-import { newDatabase, tempDir } from "../support/stack.js";
+import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
 import { buyOne, ROOT, run } from "./support.js";
 
 async function tarball() {
@@ -54,6 +54,21 @@ test.for([
 
   expect(await buyOne(`http://127.0.0.1:${port}`)).toMatchObject({ status: 200, body: { remaining: 999 } });
   expect((await run("npx", ["--no", "stocklock", "audit"], project)).stdout).toContain("Sound");
+  for (const file of ["index.html", "main.js", "uplot.js"]) {
+    expect((await fetch(`http://127.0.0.1:${port}/dashboard/page/${file}`)).status).toBe(200);
+  }
+});
+
+test("installed elsewhere, the lab works, and a node runs without it", { timeout: 300_000 }, async () => {
+  const project = await newProjectWith(await tarball());
+  const { stdout } = await run("npx", ["--no", "stocklock", "drill", "rolling-restart", "--json"], project);
+  expect(JSON.parse(stdout)).toMatchObject([{ name: "rolling-restart", passed: true }]);
+
+  for (const folder of ["stocklock/dist/lab", "autocannon"])
+    rmSync(join(project, "node_modules", folder), { recursive: true });
+  const stack = await startTestStack({ nodeCount: 1, script: join(project, "node_modules/.bin/stocklock") });
+  onTestFinished(() => stack.stop());
+  expect(await buyOne(stack.url)).toMatchObject({ body: { code: "unknown_item" } });
 });
 
 test("with express, mysql2 and pino deleted, stocklock/lock still loads and locks", { timeout: 300_000 }, async () => {

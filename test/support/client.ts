@@ -68,7 +68,7 @@ export async function sql(url, text, values?) {
 /** Runs the built command with only the given settings. */
 export function stocklock(args, env = {}, cwd = tempDir()) {
   return new Promise((resolve) => {
-    const options = { env, cwd, timeout: 50_000, maxBuffer: 2 ** 26 };
+    const options = { env, cwd, timeout: 150_000, maxBuffer: 2 ** 26 };
     execFile(process.execPath, [packageFile("dist/cli/main.js"), ...args], options, (error, stdout, stderr) =>
       resolve({ code: error ? error.code : 0, stdout, stderr }),
     );

@@ -7,7 +7,7 @@ declare const uPlot: typeof UPlot;
 const HEIGHT = 150;
 const SPAN_SECONDS = 60;
 
-/** Draws a line for each field, in the colour that it is given. Returns the function that updates it. */
+/** Draws a line for each field, in the colour that it is given, the last on top. Returns the function that updates it. */
 export function lineChart(id: string, colors: Partial<Record<keyof Totals, string>>): (totals: Totals[]) => void {
   const box = byId(id);
   const fields = Object.keys(colors) as (keyof Totals)[];
@@ -22,7 +22,7 @@ export function lineChart(id: string, colors: Partial<Record<keyof Totals, strin
       height: HEIGHT,
       padding: [12, 14, 0, 0],
       cursor: { show: false },
-      legend: { live: false },
+      legend: { live: false, markers: { stroke: (_chart, at) => `var(--${colors[fields[at - 1] as keyof Totals]})` } },
       scales: {
         x: { time: false, range: [1 - SPAN_SECONDS, 0] },
         y: { range: (_chart, _min, max) => [0, Math.max(10, max * 1.1)] },

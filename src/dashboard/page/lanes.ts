@@ -3,13 +3,15 @@ import { byId, color, figure, show, type Tone } from "./dom.js";
 import type { History, NodeHistory } from "./history.js";
 
 const SILENT_AFTER_MS = 2000;
-const TONES: Record<string, Tone> = { up: "good", "without Redis": "warn" };
+const TONES: Record<string, Tone> = { up: "good", "without Redis": "warn", unknown: "" };
 
 /** What the lanes show: one item, from `end - spanMs` to `end`. */
 export interface View {
   sku: string;
   end: number;
   spanMs: number;
+  /** Without Redis, a node's silence says nothing about it. */
+  hearsAll: boolean;
 }
 
 const lanes = new Map<string, HTMLElement>();
@@ -33,7 +35,8 @@ function drawLane(lane: HTMLElement, { report, heardAt, turns }: NodeHistory, vi
   const shown = [...turns.values()]
     .map((turn) => ({ ...turn, to: turn.to ?? report.at }))
     .filter(({ sku, from, to }) => sku === view.sku && to > view.end - view.spanMs && from < view.end);
-  const health = performance.now() - heardAt > SILENT_AFTER_MS ? "silent" : report.health;
+  const silence = view.hearsAll ? "silent" : "unknown";
+  const health = performance.now() - heardAt > SILENT_AFTER_MS ? silence : report.health;
   const [orders, lost] = [shown.reduce((all, turn) => all + turn.orders, 0), shown.filter((turn) => turn.lost).length];
   const summary = `${figure(orders)} orders, ${figure(shown.length)} turns${lost > 0 ? `, ${lost} lost` : ""}`;
 

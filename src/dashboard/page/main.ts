@@ -8,7 +8,7 @@ import { drawLanes } from "./lanes.js";
 import { offerItems, showLedger, showRates, showStock, showVerdict } from "./panels.js";
 
 const LOOK_EVERY_MS = 1000;
-/** While the nodes cannot hear each other, each look shows one, and nginx takes them in turn. */
+/** While the nodes cannot hear each other, each look shows only the one that nginx chose. */
 const LOOK_AROUND_EVERY_MS = 250;
 const LOOK_TIMEOUT_MS = 1200;
 const LOST_AFTER_MS = 3000;
@@ -17,7 +17,7 @@ const REPORT_LAG_MS = 600;
 
 const past = new History();
 const charts = [
-  lineChart("rate-chart", { orders: "accent", refusals: "warn", failures: "bad" }),
+  lineChart("rate-chart", { failures: "bad", refusals: "warn", orders: "accent" }),
   lineChart("latency-chart", { p50: "good", p99: "accent" }),
 ];
 let sku = new URLSearchParams(location.search).get("sku") ?? "default";
@@ -45,7 +45,8 @@ async function look(): Promise<void> {
 }
 
 function drawTimeline(): void {
-  drawLanes(past, { sku, end: timelineEnd, spanMs: Number(byId<HTMLSelectElement>("span").value) });
+  const spanMs = Number(byId<HTMLSelectElement>("span").value);
+  drawLanes(past, { sku, end: timelineEnd, spanMs, hearsAll: state?.hearsOthers !== false });
 }
 
 function showAccess(problem: string): void {

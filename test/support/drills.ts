@@ -1,0 +1,24 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { runDrill } from "../../src/lab/drills/run.js";
+import { openWorkbench } from "../../src/lab/workbench.js";
+import { auditOf } from "./client.js";
+import { flavor } from "./stack.js";
+
+/** Those whose outcome could differ between MySQL and MariaDB. */
+export const triesTheDatabase = ({ name }) => /^(holder-|mysql-|reply-)/.test(name);
+
+/** Makes a test of each drill, and holds the audit against the drill's own verdict. */
+export function testDrills(drills) {
+  let bench;
+  beforeAll(async () => {
+    bench = await openWorkbench(() => {}, flavor());
+  });
+  afterAll(() => bench?.close());
+
+  test.for(drills)("$name: $about", { timeout: 120_000 }, async (drill) => {
+    const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ code: 0 });
+    const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
+    expect(problems).toEqual([]);
+    expect(taken).toBe(acknowledged);
+  });
+}

@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { packageFile } from "../../src/stack/files.js";
+
+/** Each folder of src/ may import only from the folders named here, all of which stand above it. */
+const MAY_IMPORT = {
+  lock: [],
+  stack: [],
+  stock: ["lock"],
+  mysql: ["stock"],
+  http: ["stock"],
+  dashboard: ["lock", "stock", "http"],
+  node: ["lock", "stock", "mysql", "http", "dashboard"],
+  lab: ["stack", "stock", "mysql", "http", "node"],
+  // It loads the lab with import(), so that a production node does not.
+  cli: ["lock", "stack", "stock", "mysql", "node"],
+};
+
+const src = packageFile("src");
+const files = readdirSync(src, { recursive: true }).filter((file) => /\/.*\.ts$/.test(file));
+const folderOf = (file) => file.split("/")[0];
+
+function importsOf(file) {
+  const statements = readFileSync(join(src, file), "utf8").matchAll(/^(?:import|export) (type )?[^;]*?from "(.+)";/gm);
+  return [...statements].map(([, typeOnly, from]) => ({ file, typeOnly, from }));
+}
+
+test("the folders' imports go one way", () => {
+  const relative = files.flatMap(importsOf).filter(({ from }) => from.startsWith("."));
+  const wrong = relative.filter(({ file, typeOnly, from }) => {
+    const [own, target] = [folderOf(file), folderOf(join(dirname(file), from))];
+    return target !== own && !MAY_IMPORT[own].includes(target) && !(own === "cli" && typeOnly);
+  });
+  expect(relative.length).toBeGreaterThan(files.length);
+  expect(wrong).toEqual([]);
+});
+
+test("the lock loads no package", () => {
+  const loaded = files.filter((file) => folderOf(file) === "lock").flatMap(importsOf);
+  expect(loaded.filter(({ typeOnly, from }) => !typeOnly && !/^(\.|node:)/.test(from))).toEqual([]);
+});
