@@ -1,8 +1,12 @@
-// A node whose Express handler does nothing: the most that nginx and three nodes can answer here.
+// A node whose Express handler does nothing: node nothing.js [tuned]
 import express from "express";
 import { listen } from "../dist/http/server.js";
 
 const app = express().disable("x-powered-by").disable("etag");
 app.post("/stock/decrement", (_req, res) => res.json({}));
 app.get("/actuator/health/readiness", (_req, res) => res.json({}));
-await listen(app, { host: process.env.HOST, port: Number(process.env.PORT) });
+
+const address = { host: process.env.HOST, port: Number(process.env.PORT) };
+// Tuned: on the HTTP server that the product and the lab's rivals use.
+if (process.argv[2] === "tuned") await listen(app, address);
+else app.listen({ ...address, backlog: 4096 }).keepAliveTimeout = 75_000;

@@ -35,12 +35,17 @@ export function createApp(options: AppOptions): Express {
 
   for (const path of new Set(endpoints.map((endpoint) => endpoint.path))) {
     const onPath = endpoints.filter((endpoint) => endpoint.path === path);
-    app.all(path.replace(/\{(\w+)\}/g, ":$1"), (req, res) => {
+    app.all(path.replace(/\{(\w+)\}/g, ":$1"), async (req, res) => {
       res.locals.route = path;
-      const endpoint = chooseByMethod(onPath, req, res);
-      const key = endpoint.method === "get" ? "" : claimKey(req, res);
-      checkAccess(req, endpoint.access, options);
-      return endpoint.serve(req, res, key);
+      try {
+        const endpoint = chooseByMethod(onPath, req, res);
+        const key = endpoint.method === "get" ? "" : claimKey(req, res);
+        checkAccess(req, endpoint.access, options);
+        await endpoint.serve(req, res, key);
+      } catch (error) {
+        // Express would first try every other route, and after a sell-out each request ends here.
+        sendProblem(res, toProblem(error, observer));
+      }
     });
   }
 

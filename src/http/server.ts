@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, IncomingMessage, type ServerOptions, ServerResponse } from "node:http";
+import type { Express } from "express";
 import { invalid, problemBody } from "./problems.js";
 
 const MAX_CONNECTIONS = 20_000;
@@ -16,10 +17,10 @@ export interface HttpServer {
   close(graceMs: number): Promise<void>;
 }
 
-export async function listen(app: RequestListener, { host, port, nodeName }: Address): Promise<HttpServer> {
+export async function listen(app: Express, { host, port, nodeName }: Address): Promise<HttpServer> {
   // The keep-alive outlasts nginx's, so nginx never sends on a connection that is being closed.
   const timeouts = { keepAliveTimeout: 75_000, headersTimeout: 10_000, requestTimeout: 30_000 };
-  const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000 }, (req, res) => {
+  const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000, ...classesOf(app) }, (req, res) => {
     if (!server.listening) res.setHeader("Connection", "close");
     app(req, res);
   });
@@ -40,6 +41,18 @@ export async function listen(app: RequestListener, { host, port, nodeName }: Add
       clearTimeout(deadline);
     },
   };
+}
+
+/**
+ * Express swaps the prototype of each request and response, after which V8 runs Node's HTTP code at half the speed.
+ * Objects of these classes have the right one from the start.
+ */
+function classesOf(app: Express): ServerOptions {
+  class Request extends IncomingMessage {}
+  class Response extends ServerResponse {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response);
+  return { IncomingMessage: Request, ServerResponse: Response as typeof ServerResponse };
 }
 
 /** Node's own answer has no body. The usual cause is `curl …?buyer=José`. */

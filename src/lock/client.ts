@@ -12,7 +12,7 @@ export interface LockClient {
 /** A client of one server, as opposed to a cluster. */
 export interface Connection extends LockClient {
   /** The current socket: a new one after each reconnection. */
-  readonly stream?: { unref(): unknown } | undefined;
+  readonly stream?: { writableCorked: number; cork(): void; uncork(): void; unref(): unknown } | undefined;
   duplicate(options: object): Connection;
   subscribe(channel: string): Promise<unknown>;
   wait(replicas: number, timeoutMs: number): Promise<unknown>;

@@ -1,4 +1,4 @@
-import { createPool, type Pool, type PoolConnection } from "mysql2/promise";
+import { createPool, type Pool, type PoolConnection, type RowDataPacket } from "mysql2/promise";
 import { StoreError } from "../stock/store.js";
 import { connectionOptions, SESSION_SETUP } from "./connection.js";
 
@@ -41,7 +41,7 @@ export class Database {
   }
 
   async close(): Promise<void> {
-    await this.pool.end().catch(() => {});
+    await this.pool.end().catch(ignore);
   }
 
   private async connect(): Promise<PoolConnection> {
@@ -59,24 +59,34 @@ export class Database {
   }
 
   private borrow(): Promise<PoolConnection> {
-    return new Promise((resolve, reject) => {
-      const borrowing = this.pool.getConnection();
-      const deadline = setTimeout(() => {
-        reject(new Error(`No MySQL connection within ${this.timeoutMs} ms`));
-        borrowing.then((late) => late.release(), reject);
-      }, this.timeoutMs);
-      borrowing.then(resolve, reject).finally(() => clearTimeout(deadline));
-    });
+    const borrowing = this.pool.getConnection();
+    return this.inTime("No MySQL connection", borrowing, () => borrowing.then((late) => late.release(), ignore));
   }
 
   private async run(connection: PoolConnection, sql: string, values?: unknown[]): Promise<unknown[][]> {
+    const statement = { sql, values, rowsAsArray: true };
+    // A CALL is prepared, which spares both sides the escaping of its long JSON. It gives a list of result sets.
+    const reply: Promise<unknown[]> = sql.startsWith("CALL")
+      ? connection.execute<RowDataPacket[][]>(statement).then(([resultSets]) => resultSets)
+      : connection.query(statement);
     try {
-      const [result] = await connection.query({ sql, values, rowsAsArray: true, timeout: this.timeoutMs });
-      // A CALL wraps its rows in a list of result sets.
-      const rows: unknown = sql.startsWith("CALL") && Array.isArray(result) ? result[0] : result;
+      const [rows] = await this.inTime("No answer from MySQL", reply);
       return Array.isArray(rows) ? rows : [];
     } catch (error) {
       throw new StoreError(error, true);
     }
   }
+
+  /** mysql2's own `timeout` covers neither the wait for a connection nor the preparing of a statement. */
+  private inTime<T>(problem: string, work: Promise<T>, onLate: () => unknown = ignore): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const deadline = setTimeout(() => {
+        reject(new Error(`${problem} within ${this.timeoutMs} ms`));
+        onLate();
+      }, this.timeoutMs);
+      work.then(resolve, reject).finally(() => clearTimeout(deadline));
+    });
+  }
 }
+
+function ignore(): void {}

@@ -1,14 +1,17 @@
 import type { FrozenStore, Question, StockStore } from "../stock/store.js";
-import { commitWrites } from "./commit.js";
 import { crossCheck, overLimit } from "./cross-checks.js";
 import type { Database } from "./database.js";
+import { Lane } from "./lane.js";
 import { listings, searchHolds, searchOrders } from "./lists.js";
 import { readSnapshots, readWithDueHolds } from "./read.js";
 import { parseRows } from "./rows.js";
-import { share } from "./share.js";
+import { sharedCommits } from "./shared-commits.js";
+
+const MAX_QUESTIONS_PER_READ = 500;
 
 export function mysqlStore({ query }: Database): StockStore {
-  const read = share((questions: Question[]) => readSnapshots(query, questions), { concurrency: 2, batchSize: 500 });
+  const lane = new Lane();
+  const read = lane.share((questions: Question[]) => readSnapshots(query, questions), MAX_QUESTIONS_PER_READ);
   return {
     ...listings(query),
     async read(question) {
@@ -16,7 +19,7 @@ export function mysqlStore({ query }: Database): StockStore {
       const isRound = question.keys.length > 0;
       return isRound && snapshot.moreDue.ofItem ? readWithDueHolds(query, question) : snapshot;
     },
-    commit: (write) => commitWrites(query, [write]),
+    commit: sharedCommits(query, lane),
     orders: (search) => searchOrders(query, search),
     holds: (search) => searchHolds(query, search),
     async dueSkus(limit) {

@@ -56,14 +56,15 @@ export class Rounds {
   /** Never rejects. Returns when every ticket has its answer. */
   async serve(sku: string, queue: ReadonlySet<Ticket>): Promise<void> {
     for (let setbacks = 0; queue.size > 0; ) {
-      const setback = await this.serveOnce(sku, queue).catch((error: unknown) => this.refuseAll(sku, queue, error));
+      const serving = this.serveOnce(sku, queue, setbacks > 0);
+      const setback: Setback | undefined = await serving.catch((error: unknown) => this.refuseAll(sku, queue, error));
       setbacks = setback ? setbacks + 1 : 0;
       if (setback && setbacks === SETBACKS_BEFORE_WARNING) this.parts.observer.failed(`"${sku}": ${SETBACKS[setback]}`);
       if (setbacks > 1) await sleep(Math.min(2 ** setbacks, MAX_PAUSE_MS));
     }
   }
 
-  private async serveOnce(sku: string, queue: ReadonlySet<Ticket>): Promise<Setback | undefined> {
+  private async serveOnce(sku: string, queue: ReadonlySet<Ticket>, isRetry: boolean): Promise<Setback | undefined> {
     if (!this.selling.has(sku)) {
       // Refusals and replays write nothing, so they need no lock.
       const round = await this.plan(sku, queue, null);
@@ -74,7 +75,7 @@ export class Rounds {
     const lease = await this.parts.lock.acquire(LOCK_PREFIX + sku).finally(() => clearInterval(impatience));
     try {
       const round = await this.plan(sku, queue, lease.fence);
-      const result = round.write ? await this.commit(round, round.write) : "committed";
+      const result = round.write ? await this.commit(round, round.write, isRetry) : "committed";
       if (result !== "committed") return result;
       this.remember(sku, round.write);
       return answer(round);
@@ -89,7 +90,7 @@ export class Rounds {
     try {
       const snapshot = await store.read(questionFor(sku, [keyed({ type: "sweep", sku }, "")]));
       const { write } = decide(snapshot, [], { node, fence: null, newId: uuidv7 });
-      if (write) await store.commit(write);
+      if (write) await store.commit(write, { alone: true });
     } catch (error) {
       observer.failed(error);
     }
@@ -103,7 +104,7 @@ export class Rounds {
     return { tickets, ...decide(snapshot, requestsOf(tickets), { node: this.parts.node, fence, newId: uuidv7 }) };
   }
 
-  private async commit({ tickets, outcomes }: Round, write: Write): Promise<"committed" | Setback> {
+  private async commit({ tickets, outcomes }: Round, write: Write, alone: boolean): Promise<"committed" | Setback> {
     const { store, observer } = this.parts;
     const writers = tickets.filter((_, index) => isNewlyAccepted(outcomes[index]));
     const count = (writes: number) => {
@@ -112,7 +113,7 @@ export class Rounds {
 
     count(+1);
     try {
-      const result = await store.commit(write);
+      const result = await store.commit(write, { alone });
       count(-1);
       if (result === "committed") observer.committed(write, tickets.length);
       if (result === "stale") observer.conflicted();

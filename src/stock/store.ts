@@ -60,8 +60,11 @@ export interface Search extends Page<string> {
 
 export interface StockStore extends Listings {
   read(question: Question): Promise<Snapshot>;
-  /** All or nothing. If it rejects, the write may or may not have happened: see `StoreError`. */
-  commit(write: Write): Promise<WriteResult>;
+  /**
+   * All or nothing. If it rejects, the write may or may not have happened: see `StoreError`.
+   * `alone` keeps a write that is likely to fail from sharing a commit with other items'.
+   */
+  commit(write: Write, options: { alone: boolean }): Promise<WriteResult>;
   orders(search: Search): Promise<Order[]>;
   holds(search: Search): Promise<Hold[]>;
   /** Items with holds that are due, the longest overdue first. */

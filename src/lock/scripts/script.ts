@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { LockClient } from "../client.js";
+import type { Connection, LockClient } from "../client.js";
 
 const DROPPED_AFTER_MS = 1000;
 
@@ -12,12 +12,21 @@ export type Script<Keys, Args> = (client: LockClient, keys: Keys, args: Args) =>
 export function script<Keys extends string[], Args extends (string | number)[]>(lua: string): Script<Keys, Args> {
   const sha = createHash("sha1").update(lua).digest("hex");
   return (client, keys, args) => {
+    sendTogether(client);
     const reply = client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
       if (!error.message.startsWith("NOSCRIPT")) throw error;
       return client.eval(lua, keys.length, ...keys, ...args);
     });
     return client.options.autoResendUnfulfilledCommands === false ? failIfDropped(reply) : reply;
   };
+}
+
+/** Commands of one instant leave in one packet. With many keys, a system call for each is the largest cost. */
+function sendTogether(client: LockClient): void {
+  const { stream } = client as Partial<Connection>;
+  if (!stream || stream.writableCorked) return;
+  stream.cork();
+  queueMicrotask(() => stream.uncork());
 }
 
 /** Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key for good. */
