@@ -9,7 +9,7 @@ import type { Terms } from "./options.js";
 import { type Waiter, Waiters } from "./waiters.js";
 
 /** A process may pass the key among its own waiters for this long before the next process has its turn. */
-const SLICE_MS = 2;
+const SLICE_MS = 5;
 /** Rechecks cover lost wake-ups, keys that expire or are deleted, and holders that use plain SET NX. */
 const RECHECK_MS = 250;
 const RECHECK_WITHOUT_INBOX_MS = 25;
@@ -77,7 +77,6 @@ export class Line {
     while (this.#waiters.size > 0) {
       const token = randomUUID();
       this.#token = token;
-      inbox.expect(token, this.#alarm.ring);
       await this.#waitForKey(token);
       inbox.forget(token);
       if (this.#tokenInRedis) {
@@ -101,6 +100,7 @@ export class Line {
 
     for (let first = this.#waiters.first; first; first = this.#waiters.first) {
       const { ttlMs } = first.terms;
+      if (inbox.listening) inbox.expect(token, this.#alarm.ring);
       const recheckMs = inbox.listening ? RECHECK_MS : RECHECK_WITHOUT_INBOX_MS;
       const sentAt = performance.now();
       this.#alarm.reset();

@@ -12,7 +12,9 @@ export class Lines {
   readonly #topology: Topology;
   readonly #settings: Settings;
   readonly #cancellations = new Cancellations();
-  readonly #byName = new Map<string | symbol, Line>();
+  /** Not a Map: its discarded tables keep short-lived lines from the young collection, which costs a tenth of the rate. */
+  readonly #byName: Record<string, Line> = Object.create(null);
+  #tries = 0;
   #closed = false;
 
   constructor(topology: Topology, settings: Settings) {
@@ -23,10 +25,12 @@ export class Lines {
   readonly take = (key: string, terms: Terms): Promise<HeldLease> => {
     this.check(key, terms);
     // A try has a line to itself, so its answer comes from Redis and never waits behind other callers.
-    if (terms.waitMs === 0) return this.#open(Symbol(), key, terms).join({ ...terms, waitMs: ONE_TRY_ANSWER_MS });
+    if (terms.waitMs === 0) {
+      return this.#open(`try ${this.#tries++}`, key, terms).join({ ...terms, waitMs: ONE_TRY_ANSWER_MS });
+    }
 
     const name = `${terms.permits ?? ""} ${key}`;
-    const line = this.#byName.get(name) ?? this.#open(name, key, terms);
+    const line = this.#byName[name] ?? this.#open(name, key, terms);
     const { maxWaiters } = this.#settings;
     if (line.waiting >= maxWaiters) {
       throw new LockError("LOCK_TIMEOUT", key, `already has ${maxWaiters} waiters in this process (maxWaiters)`);
@@ -41,25 +45,25 @@ export class Lines {
   }
 
   waitingFor(key: string): number {
-    return [...this.#byName.values()].reduce((sum, line) => sum + (line.key === key ? line.waiting : 0), 0);
+    return Object.values(this.#byName).reduce((sum, line) => sum + (line.key === key ? line.waiting : 0), 0);
   }
 
   /** Turns the waiters away, and resolves when their places in Redis are given up. */
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([...this.#byName.values()].map((line) => line.close()));
+    await Promise.all(Object.values(this.#byName).map((line) => line.close()));
   }
 
-  #open(name: string | symbol, key: string, { permits, waitMs }: Terms): Line {
+  #open(name: string, key: string, { permits, waitMs }: Terms): Line {
     const line = new Line({
       key,
       store: this.#topology.storeFor(this.#settings.prefix + key, permits),
       inbox: this.#topology.inbox,
       cancellations: this.#cancellations,
       oneTry: waitMs === 0,
-      onIdle: () => this.#byName.delete(name),
+      onIdle: () => delete this.#byName[name],
     });
-    this.#byName.set(name, line);
+    this.#byName[name] = line;
     return line;
   }
 }
