@@ -7,7 +7,7 @@ import { startNodeProcess } from "../../src/stack/node.js";
 import { freePort } from "../../src/stack/ports.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
-import { client, stocklock, tally, times } from "../support/client.js";
+import { client, sql, stocklock, tally, times } from "../support/client.js";
 import { newDatabase, tempDir } from "../support/stack.js";
 
 let server, redis, mysqlUrl;
@@ -30,11 +30,9 @@ async function startNode(more = {}, port?) {
 }
 
 async function behindProxy(target) {
-  const url = new URL(target);
-  const proxy = await startProxy(Number(url.port));
+  const proxy = await startProxy(Number(new URL(target).port));
   onTestFinished(() => proxy.close());
-  url.port = String(proxy.port);
-  return [proxy, url.href];
+  return [proxy, proxy.inFrontOf(target)];
 }
 
 const holdLock = (sku) => redis.set(`lock:stock:${sku}`, "test", "PX", 60_000);
@@ -109,13 +107,43 @@ test("the connection drops during the commit: the node finds the order in the le
   const [proxy, url] = await behindProxy(mysqlUrl);
   const { api } = await startNode({ MYSQL_URL: url });
   const sku = await api.newItem(1);
-  const lost = proxy.loseNextReply(/CALL stocklock_commit/);
+  const lost = proxy.loseNextReply("readVersion");
   const answer = await api.buy({ sku });
   await lost;
 
   expect(answer).toMatchObject({ status: 200, body: { remaining: 0 } });
   expect(answer.headers.get("idempotent-replayed")).toBeNull();
   expect(await api.item(sku)).toMatchObject({ sold: 1 });
+});
+
+test("a commit that items share loses its reply: each finds its own order", async () => {
+  const [proxy, url] = await behindProxy(mysqlUrl);
+  const { api } = await startNode({ MYSQL_URL: url });
+  const skus = await times(20, () => api.newItem(1));
+  proxy.delay(30); // Writes gather while one is under way.
+  const lost = proxy.loseNextReply(/readVersion.*readVersion/s);
+  expect(tally(await times(20, (index) => api.buy({ sku: skus[index] })))).toEqual({ 200: 20 });
+  await lost;
+  for (const sku of skus) expect(await api.item(sku)).toMatchObject({ remaining: 0, sold: 1 });
+});
+
+test("in a shared commit, a locked row, a refused entry and a key used twice trouble only their own items", async () => {
+  const own = await newDatabase();
+  const [proxy, url] = await behindProxy(own);
+  const { api } = await startNode({ MYSQL_URL: url, REQUEST_TIMEOUT_MS: "30000" });
+  const skus = await times(20, () => api.newItem(1));
+  await sql(own, "ALTER TABLE stock_ledger ADD CHECK (buyer <> 'refused')");
+  const person = await createConnection(own);
+  await person.query("BEGIN");
+  await person.query("SELECT * FROM lock_test WHERE sku = ? FOR UPDATE", [skus[10]]);
+  proxy.delay(30);
+
+  const buy = (sku, at) => api.buy({ sku, buyer: at === 11 ? "refused" : "b" }, at === 12 || at === 13 ? "one" : sku);
+  const answers = skus.map(buy);
+  const [locked] = answers.splice(10, 1);
+  expect(tally(await Promise.all(answers))).toEqual({ 200: 17, unavailable: 1, idempotency_key_reused: 1 });
+  await person.end();
+  expect((await locked).status).toBe(200);
 });
 
 test("a write still waiting at its deadline is outcome_unknown, and its key settles it", async () => {
