@@ -9,6 +9,7 @@ x-node-environment: &node-environment
   ADMIN_TOKEN: ${ADMIN_TOKEN:-} # Empty: the admin routes are off.
   API_TOKEN: ${API_TOKEN:-} # Empty: the other routes are open.
   LOCK_TTL_MS: ${LOCK_TTL_MS:-3000}
+  ON_REDIS_DOWN: ${ON_REDIS_DOWN:-refuse}
   LOG_LEVEL: ${LOG_LEVEL:-info}
 
 x-node: &node

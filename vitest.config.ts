@@ -6,11 +6,17 @@ const all = process.env.TEST_ALL === "1";
 // The tests start their own servers, and must never reach the developer's.
 for (const name of ["REDIS_URL", "MYSQL_URL", "ADMIN_TOKEN", "API_TOKEN"]) delete process.env[name];
 
-function project(name: string, folders: string[], needs: Need[]): TestProjectInlineConfiguration {
+function project(
+  name: string,
+  folders: string[],
+  needs: Need[],
+  exclude: string[] = [],
+): TestProjectInlineConfiguration {
   return {
     test: {
       name,
       include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
+      exclude,
       provide: { needs },
       globalSetup: "test/support/global-setup.ts",
       maxWorkers: 2,
@@ -20,6 +26,9 @@ function project(name: string, folders: string[], needs: Need[]): TestProjectInl
     },
   };
 }
+
+/** The project "mysql" runs these. */
+const NOT_ABOUT_THE_DATABASE = "**/{nginx,redis-access}.test.ts";
 
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 
@@ -33,7 +42,7 @@ export default defineConfig({
       ...(all
         ? [
             project("mysql", ["service"], withDatabase("mysql")),
-            project("mariadb", ["service"], withDatabase("mariadb")),
+            project("mariadb", ["service"], withDatabase("mariadb"), [NOT_ABOUT_THE_DATABASE]),
             project("lab", ["lab"], withDatabase("mysql")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]
