@@ -45,6 +45,7 @@ async function start(
     STOCKLOCK_TOKEN: lease.token,
     STOCKLOCK_FENCE: `${lease.fence}`,
   };
+  pauseTogether(lease, (signal) => child.pid && signalGroup(child.pid, signal));
   const child = spawn(program, args, { env, stdio: "inherit", detached: true });
   const group = child.pid;
   if (group === undefined) {
@@ -63,6 +64,15 @@ async function start(
     return code ?? statusOf(signal);
   });
   return { group, status };
+}
+
+/** Ctrl-Z reaches only this process, and stops its renewals. The command must not run on meanwhile. */
+function pauseTogether(lease: Lease, signalCommand: (signal: NodeJS.Signals) => unknown): void {
+  process.on("SIGTSTP", () => {
+    signalCommand("SIGSTOP");
+    process.kill(process.pid, "SIGSTOP");
+  });
+  process.on("SIGCONT", () => lease.signal.aborted || signalCommand("SIGCONT"));
 }
 
 async function stopGroup(group: number): Promise<void> {

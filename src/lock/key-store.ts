@@ -1,6 +1,7 @@
 export type Attempt =
   | { outcome: "granted"; fence: number }
-  | { outcome: "busy"; retryInMs: number }
+  /** `unsure`: the key may be free after all, so even a single try should ask again. */
+  | { outcome: "busy"; retryInMs: number; unsure?: boolean }
   | { outcome: "failed"; error: unknown; permanent: boolean };
 
 /** The lock's three moves on one key. Waiting and leases know modes and topologies only through this. */

@@ -117,7 +117,7 @@ export class Line {
       if (attempt.outcome === "failed") {
         if (oneTry || attempt.permanent) this.#waiters.refuseAll(unavailableError(this.#parts.key, attempt.error));
         else await this.#alarm.sleep(RETRY_MS);
-      } else if (oneTry) {
+      } else if (oneTry && !attempt.unsure) {
         this.#tokenInRedis = false;
         first.refuse(timeoutError(this.#parts.key, 0));
       } else {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -18,8 +18,8 @@ async function startRun(script, ...flags) {
   const child = spawn(process.execPath, args, { env: env() });
   onTestFinished(() => void child.kill("SIGKILL"));
   const closed = once(child, "close");
-  await once(createInterface(child.stdout), "line");
-  return { child, closed };
+  const [line] = await once(createInterface(child.stdout), "line");
+  return { child, closed, line };
 }
 
 test("the command gets its fence and its arguments as they are, and its status is passed on", async () => {
@@ -56,6 +56,20 @@ test("a signal is passed on, and the lock is kept until the command has ended", 
 test("when the lock is lost, the command and its children are stopped, even if they ignore SIGTERM", async () => {
   const { closed } = await startRun("trap '' TERM; sleep 600 & echo started; wait", "--ttl", "1s");
   await redis.admin.del("job");
+  expect(await closed).toEqual([70, null]);
+});
+
+test("Ctrl-Z stops the command too, and it goes on only if the lock is still held", async () => {
+  const { child, closed, line } = await startRun("echo $$; read line", "--ttl", "2s");
+  const isStopped = (pid) => expect.poll(() => execFileSync("ps", ["-o", "stat=", "-p", `${pid}`]).includes("T"));
+  child.kill("SIGTSTP");
+  for (const pid of [line, child.pid]) await isStopped(pid).toBe(true);
+  child.kill("SIGCONT");
+  await isStopped(line).toBe(false);
+
+  child.kill("SIGTSTP");
+  await redis.lock().acquire("job");
+  child.kill("SIGCONT");
   expect(await closed).toEqual([70, null]);
 });
 

@@ -79,6 +79,37 @@ describe.each([3, 5])("Redlock over %i servers", (size) => {
     expect(await lease.release()).toBe(true);
   });
 
+  test("a lease that was granted by a bare majority outlasts one of its servers", async () => {
+    const { servers } = world.group;
+    const renewals = record("renew");
+    await expect.poll(() => world.here.clients.every(({ status }) => status === "ready")).toBe(true);
+    for (const server of minority()) await server.call("SET", "bare", "a rival's vote");
+    const lease = await world.here.lock.acquire("bare", { ttlMs: 3000 });
+    for (const client of world.here.clients) await client.ping();
+    for (const server of minority()) await server.call("DEL", "bare");
+    freeze(servers.slice(-1));
+    await expect.poll(() => renewals.filter(({ key }) => key === "bare").length).toBeGreaterThan(0);
+    expect(await lease.release()).toBe(true);
+  });
+
+  test("of two tries at one instant exactly one wins, even with a minority away", async () => {
+    freeze(minority());
+    for (let round = 0; round < 10; round++) {
+      const key = `try-${round}`;
+      // The other's vote is on one server, and is about to be withdrawn.
+      await world.group.servers.at(-1).call("SET", key, "a rival's vote", "PX", 5);
+      const leases = await Promise.all([world.here, world.there].map(({ lock }) => lock.tryAcquire(key)));
+      expect(leases.filter(Boolean)).toHaveLength(1);
+    }
+  });
+
+  test("clients that have quit end a wait at once", async () => {
+    const clients = world.here.clients.map((client) => client.duplicate());
+    await Promise.all(clients.map((client) => client.quit()));
+    const waiting = new RedisLock(clients).acquire("k", { waitMs: Infinity });
+    await expect(waiting).rejects.toMatchObject({ code: "LOCK_UNAVAILABLE" });
+  });
+
   test("without a majority nothing is granted, and a lease is lost", async () => {
     const lease = await world.here.lock.acquire("c", { ttlMs: 1500 });
     freeze(world.group.servers.slice(0, (size + 1) / 2));

@@ -1,7 +1,7 @@
 import { CLOCK_LUA } from "./clock.js";
 import { type Script, script } from "./script.js";
 
-export const MAX_LISTED_HOLDERS = 1000;
+const MAX_LISTED_HOLDERS = 1000;
 
 /**
  * Reads a lock, and changes nothing.

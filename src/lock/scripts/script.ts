@@ -12,21 +12,24 @@ export type Script<Keys, Args> = (client: LockClient, keys: Keys, args: Args) =>
 export function script<Keys extends string[], Args extends (string | number)[]>(lua: string): Script<Keys, Args> {
   const sha = createHash("sha1").update(lua).digest("hex");
   return (client, keys, args) => {
-    sendTogether(client);
     const reply = client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
       if (!error.message.startsWith("NOSCRIPT")) throw error;
       return client.eval(lua, keys.length, ...keys, ...args);
     });
+    gatherFollowers(client);
     return client.options.autoResendUnfulfilledCommands === false ? failIfDropped(reply) : reply;
   };
 }
 
-/** Commands of one instant leave in one packet. With many keys, a system call for each is the largest cost. */
-function sendTogether(client: LockClient): void {
+/**
+ * Further commands of this instant leave in one packet: with many keys, a system call for each is the largest cost.
+ * The first has left already, so a release just before `process.exit` arrives.
+ */
+function gatherFollowers(client: LockClient): void {
   const { stream } = client as Partial<Connection>;
   if (!stream || stream.writableCorked) return;
   stream.cork();
-  queueMicrotask(() => stream.uncork());
+  void Promise.resolve().then(() => stream.uncork()); // Fake timers would stop queueMicrotask.
 }
 
 /** Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key for good. */

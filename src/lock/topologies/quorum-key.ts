@@ -12,6 +12,8 @@ import type { Quorum } from "./quorum.js";
 const RETRY_MS = { least: 2, most: 15 };
 /** There is no queue, so a process that has kept the key this long stands back while the others retry. */
 const TURN_MS = 100;
+/** A split vote looks the same as a holder with a bare majority, so a single try cannot go on until it knows. */
+const MAX_RECOUNTS = 6;
 
 /** Redlock: the plain lock on a majority of independent servers. */
 export class QuorumKey implements KeyStore {
@@ -21,6 +23,7 @@ export class QuorumKey implements KeyStore {
   readonly #key: string;
   #held: { token: string; fence: number } | undefined;
   #turnEndsAt = Infinity;
+  #recounts = 0;
 
   constructor(quorum: Quorum, key: string) {
     this.#quorum = quorum;
@@ -32,9 +35,11 @@ export class QuorumKey implements KeyStore {
       this.#turnEndsAt = Infinity;
       await sleep(RETRY_MS.most);
     }
-    const attempt = await this.#vote(token, ttlMs).catch(
-      (error: unknown): Attempt => ({ outcome: "failed", error, permanent: false }),
-    );
+    const attempts: Attempt[] = [];
+    const attempt = await this.#vote(token, ttlMs, attempts).catch((error: unknown): Attempt => {
+      const lasting = attempts.filter((one) => one.outcome === "failed" && one.permanent);
+      return { outcome: "failed", error, permanent: this.#quorum.isBlocked(lasting) };
+    });
     const granted = attempt.outcome === "granted";
     this.#turnEndsAt = granted ? Math.min(this.#turnEndsAt, performance.now() + TURN_MS) : Infinity;
     // The minority that said yes must not stay locked.
@@ -44,9 +49,9 @@ export class QuorumKey implements KeyStore {
 
   async renew(token: string, ttlMs: number): Promise<boolean> {
     const renewed = await this.#poll((client) => this.#on(client).renew(token, ttlMs));
+    // Spreading wins back the servers that a rival's vote had taken. After a release it would bring the key back.
+    if (renewed !== false && this.#held?.token === token) this.#spread(token, ttlMs, this.#held.fence).catch(() => {});
     if (renewed === undefined) throw new Error("too few servers answered");
-    // After a release, spreading would bring the key back.
-    if (renewed && this.#held?.token === token) this.#spread(token, ttlMs, this.#held.fence).catch(() => {});
     return renewed;
   }
 
@@ -59,16 +64,20 @@ export class QuorumKey implements KeyStore {
     return (await this.#poll(releaseOn).catch(() => true)) ?? true;
   }
 
-  async #vote(token: string, ttlMs: number): Promise<Attempt> {
-    const fences: number[] = [];
+  /** Each server's own answer is added to `attempts`. */
+  async #vote(token: string, ttlMs: number, attempts: Attempt[]): Promise<Attempt> {
     const granted = await this.#poll(async (client) => {
       const attempt = await this.#on(client).acquire(token, ttlMs, 0);
+      attempts.push(attempt);
       if (attempt.outcome === "failed") throw attempt.error;
-      if (attempt.outcome === "granted") fences.push(attempt.fence);
       return attempt.outcome === "granted";
     });
-    const { least, most } = RETRY_MS;
-    if (!granted) return { outcome: "busy", retryInMs: least + Math.random() * (most - least) };
+    const fences = attempts.flatMap((attempt) => (attempt.outcome === "granted" ? attempt.fence : []));
+    if (!granted) {
+      const { least, most } = RETRY_MS;
+      const unsure = fences.length > 0 && this.#recounts++ < MAX_RECOUNTS;
+      return { outcome: "busy", retryInMs: least + Math.random() * (most - least), unsure };
+    }
 
     // Any later majority includes a server that has recorded this fence.
     const fence = Math.max(...fences);
