@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { withFrozenStore } from "../mysql/store.js";
+import { withFrozenStore } from "../mysql/frozen-store.js";
 import { audit } from "../stock/audit/audit.js";
 import type { AuditReport } from "../stock/audit/report.js";
 import { withDatabase } from "./database.js";

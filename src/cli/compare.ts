@@ -1,4 +1,4 @@
-import { accessSync, constants, writeFileSync } from "node:fs";
+import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Command } from "commander";
 import type { Comparison, Sale } from "../lab/compare.js";
@@ -32,14 +32,12 @@ async function compare({ strategy, database, json, chart, ...sale }: CompareFlag
   const { runSale } = await import("../lab/compare.js");
   const { STRATEGIES, strategyNamed } = await import("../lab/strategies.js");
   const strategies = strategy?.split(",").map(strategyNamed) ?? STRATEGIES;
-  if (chart !== undefined) checkFolderOf(chart);
+  if (chart !== undefined) checkChartFile(chart);
 
   const results: Comparison[] = [];
   await onWorkbench(database, async (bench) => {
     for (const name of strategies) {
-      console.error(
-        `[${results.length + 1}/${strategies.length}] ${name}: ${sale.requests} buyers for ${sale.stock} units`,
-      );
+      console.error(`[${results.length + 1}/${strategies.length}] Selling with ${name}`);
       results.push(await runSale(bench, name, sale));
     }
   });
@@ -47,7 +45,8 @@ async function compare({ strategy, database, json, chart, ...sale }: CompareFlag
   if (chart !== undefined) writeFileSync(chart, await draw(results));
 }
 
-function checkFolderOf(file: string): void {
+function checkChartFile(file: string): void {
+  if (statSync(file || ".", { throwIfNoEntry: false })?.isDirectory()) throw new Error("--chart needs a file's name.");
   try {
     accessSync(dirname(file), constants.W_OK);
   } catch {
@@ -60,7 +59,7 @@ function describe(results: Comparison[]): string {
   const rows = results.map(({ strategy, acknowledged, taken, oversold, failed, requestsPerSecond, p50Ms, p99Ms }) => {
     return [strategy, acknowledged, taken, oversold, failed, requestsPerSecond, p50Ms, p99Ms];
   });
-  return `${table(head, rows)}\nOversold: orders that were acknowledged, but took no stock. Nothing was broken here: see \`stocklock drill\`.`;
+  return `${table(head, rows)}\nOversold: orders that were acknowledged, but took no stock. No fault was injected: for that, see \`stocklock drill\`.`;
 }
 
 async function draw(results: Comparison[]): Promise<string> {

@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { stringify } from "csv-stringify";
 import { errorCode } from "../mysql/connection.js";
-import { withFrozenStore } from "../mysql/store.js";
+import { withFrozenStore } from "../mysql/frozen-store.js";
 import { sku } from "../stock/fields.js";
 import type { ListedEntry } from "../stock/model.js";
 import { scanItems, scanLedger } from "../stock/scan.js";

@@ -20,11 +20,20 @@ export interface HttpServer {
 export async function listen(app: Express, { host, port, nodeName }: Address): Promise<HttpServer> {
   // The keep-alive outlasts nginx's, so nginx never sends on a connection that is being closed.
   const timeouts = { keepAliveTimeout: 75_000, headersTimeout: 10_000, requestTimeout: 30_000 };
+  const latest = new WeakMap<object, ServerResponse>();
   const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000, ...classesOf(app) }, (req, res) => {
     if (!server.listening) res.setHeader("Connection", "close");
+    latest.set(req.socket, res);
     app(req, res);
   });
-  server.on("clientError", (_error, socket) => socket.end(unreadableRequest(nodeName), () => socket.destroy()));
+  server.on("clientError", (_error, socket) => {
+    const res = latest.get(socket);
+    // After a complete request, a 400 would be taken for its answer, though it may be committing.
+    if (res?.req.complete && !res.writableEnded && socket.writable) {
+      res.once("finish", () => socket.destroy());
+      socket.pause();
+    } else socket.end(unreadableRequest(nodeName), () => socket.destroy());
+  });
   server.maxConnections = MAX_CONNECTIONS;
   try {
     await once(server.listen({ host, port, backlog: 4096 }), "listening");

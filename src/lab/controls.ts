@@ -12,13 +12,15 @@ import type { Server } from "../stack/server.js";
 import type { Stack } from "../stack/stack.js";
 import { until } from "../stack/until.js";
 import { Refusal } from "../stock/refusal.js";
+import { LOCK_PREFIX } from "../stock/rounds.js";
 import { freezeIfHolder } from "./freeze.js";
 import { sendLoad } from "./load.js";
 
 const FAULT_MS = 5000;
 /** The node that passed a request on must have answered it before it is hit, or nginx would repeat it. */
 const ANSWER_FIRST_MS = 200;
-const RUSH = { requests: 10_000, connections: 50, rate: 500 };
+/** autocannon sends each second's requests at once, so several waves share the second between them. */
+const RUSH = { waves: 10, requests: 1000, connections: 10, rate: 50 };
 
 export interface Controls {
   /** For the nodes, which pass the dashboard's requests on. */
@@ -68,8 +70,11 @@ function plan(
   };
 
   if (action === "rush") {
-    const act = () => sendLoad({ url: stack.url, sku: () => sku, token: stack.adminToken, ...RUSH });
-    return { subject: action, news: `${RUSH.requests} buyers are coming, ${RUSH.rate} a second.`, act };
+    const { waves, ...each } = RUSH;
+    const wave = () => sendLoad({ url: stack.url, sku: () => sku, token: stack.adminToken, ...each });
+    const act = () => Promise.all(Array.from({ length: waves }, (_, at) => sleep((at * 1000) / waves).then(wave)));
+    const news = `${(waves * each.requests).toLocaleString("en")} buyers are coming, ${waves * each.rate} a second.`;
+    return { subject: action, news, act };
   }
   if (action === "stop-redis") {
     const { redis } = stack;
@@ -90,7 +95,7 @@ function plan(
 /** A freeze shows most when the node has the lock. Without traffic that moment never comes. */
 async function freezeAsHolder(node: Server, redisUrl: string, sku: string): Promise<void> {
   const redis = connectRedis(redisUrl, {}, () => {});
-  const readOwner = () => redis.clients[0]?.get(`lock:stock:${sku}`).catch(() => null) ?? Promise.resolve(null);
+  const readOwner = () => redis.clients[0]?.get(LOCK_PREFIX + sku).catch(() => null) ?? Promise.resolve(null);
   await until("the lock", () => freezeIfHolder(node, readOwner), 1500).catch(() => node.freeze());
   await redis.close();
 }

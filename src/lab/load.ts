@@ -15,6 +15,7 @@ export interface Load {
 export interface LoadResult {
   /** How many answers had each HTTP status. */
   statuses: Record<number, number>;
+  /** Failures do not count. */
   requestsPerSecond: number;
   p50Ms: number;
   p99Ms: number;
@@ -35,7 +36,7 @@ export function sendLoad({ url, sku, requests, connections, rate, token }: Load)
     }),
     onResponse(status) {
       statuses[status] = (statuses[status] ?? 0) + 1;
-      answered += 1;
+      if (status < 500) answered += 1;
       // autocannon's own duration runs on to its next whole second.
       endedAt = performance.now();
     },

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { killAllLaunched } from "../stack/child.js";
 import { ensureServers } from "../stack/install.js";
 import { type MysqlServer, startMysql } from "../stack/mysql.js";
 import type { Flavor } from "../stack/programs.js";
@@ -24,9 +25,18 @@ export async function openWorkbench(say: (line: string) => void, flavor?: Flavor
 export function throwawayFolder(): { dir: string; remove(): void } {
   const dir = mkdtempSync(join(tmpdir(), "stocklock-lab-"));
   const remove = (): void => {
-    process.off("exit", remove);
-    rmSync(dir, { recursive: true, force: true, maxRetries: 10 });
+    process.off("exit", onExit);
+    const removeAll = (): void => rmSync(dir, { recursive: true, force: true, maxRetries: 2 });
+    try {
+      removeAll();
+    } catch {
+      removeAll(); // A dying server made one more file.
+    }
   };
-  process.on("exit", remove);
+  const onExit = (): void => {
+    killAllLaunched();
+    remove();
+  };
+  process.on("exit", onExit);
   return { dir, remove };
 }

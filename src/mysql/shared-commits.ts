@@ -19,7 +19,8 @@ export function sharedCommits(query: Query, lane: Lane): StockStore["commit"] {
   const together = lane.share(commitAll, MAX_WRITES_PER_COMMIT);
 
   return async (write, { alone }) => {
-    const mayShare = !alone && write.entries.length <= MAX_ENTRIES_TO_SHARE;
+    // Making a new item's row can wait on a locked gap, and the others would wait with it.
+    const mayShare = !alone && write.before && write.entries.length <= MAX_ENTRIES_TO_SHARE;
     return (mayShare && (await together(write))) || commitWrites(query, [write]);
   };
 }

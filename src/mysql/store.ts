@@ -1,5 +1,4 @@
-import type { FrozenStore, Question, StockStore } from "../stock/store.js";
-import { crossCheck, overLimit } from "./cross-checks.js";
+import type { Question, StockStore } from "../stock/store.js";
 import type { Database } from "./database.js";
 import { Lane } from "./lane.js";
 import { listings, searchHolds, searchOrders } from "./lists.js";
@@ -27,24 +26,4 @@ export function mysqlStore({ query }: Database): StockStore {
       return parseRows(await query(sql, [limit]));
     },
   };
-}
-
-/** Gives `work` the store as it is now, whatever sells meanwhile. It locks no row. */
-export function withFrozenStore<T>(database: Database, work: (store: FrozenStore) => Promise<T>): Promise<T> {
-  return database.session(async (query) => {
-    await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-    const result = await work({
-      ...listings(query),
-      crossCheck: (limit) => crossCheck(query, limit),
-      overLimit: (period, limit) => overLimit(query, period, limit),
-    });
-    await query("COMMIT");
-    return result;
-  });
-}
-
-export async function countEntries({ query }: Database): Promise<number> {
-  const [[count] = []] = await query("SELECT SUM(version) FROM lock_test");
-  return Number(count);
 }

@@ -1,7 +1,7 @@
 import { Dashboard } from "../dashboard/dashboard.js";
 import type { Report } from "../dashboard/state.js";
 import type { Health } from "../http/actuator.js";
-import { countEntries, withFrozenStore } from "../mysql/store.js";
+import { countEntries, withFrozenStore } from "../mysql/frozen-store.js";
 import { audit } from "../stock/audit/audit.js";
 import { questionFor } from "../stock/question.js";
 import type { Core } from "./core.js";

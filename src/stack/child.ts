@@ -5,6 +5,8 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 const TAIL_BYTES = 4096;
 const TAIL_LINES = 15;
 
+const liveGroups = new Set<number>();
+
 export interface Launch {
   command: string;
   args: string[];
@@ -37,14 +39,20 @@ export async function launch({ command, args, cwd, logFile, env }: Launch): Prom
     throw new Error(`Could not run ${command}: ${error.message}`);
   }
   const untie = tieToThisProcess(pid);
-  let alive = true;
+  liveGroups.add(pid);
   const ended = once(child, "exit").then(async ([code, signal]) => {
-    alive = false;
+    liveGroups.delete(pid);
     signalGroup(pid, "SIGKILL"); // nginx's workers would outlive a killed master
     await untie();
     return signal ?? `exit code ${code}`;
   });
-  return { pid, ended, signal: (signal) => alive && signalGroup(pid, signal), logTail: () => tail(logFile, logStart) };
+  const signal: Child["signal"] = (name) => liveGroups.has(pid) && signalGroup(pid, name);
+  return { pid, ended, signal, logTail: () => tail(logFile, logStart) };
+}
+
+/** For an exit handler that cannot wait until the guards have done it. */
+export function killAllLaunched(): void {
+  for (const group of liveGroups) signalGroup(group, "SIGKILL");
 }
 
 /** Runs a program to its end. A failure carries the end of its log. */

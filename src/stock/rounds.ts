@@ -5,7 +5,7 @@ import { type KeyedCommand, keyed, type Outcome } from "./commands.js";
 import { type Decision, decide } from "./decide.js";
 import { questionFor } from "./question.js";
 import { Refusal, unavailable } from "./refusal.js";
-import { type StockStore, StoreError, type Write } from "./store.js";
+import { type StockStore, StoreError, type Write, type WriteResult } from "./store.js";
 import type { Ticket } from "./ticket.js";
 
 export const LOCK_PREFIX = "lock:stock:";
@@ -112,12 +112,9 @@ export class Rounds {
     };
 
     count(+1);
+    let result: WriteResult;
     try {
-      const result = await store.commit(write, { alone });
-      count(-1);
-      if (result === "committed") observer.committed(write, tickets.length);
-      if (result === "stale") observer.conflicted();
-      return result;
+      result = await store.commit(write, { alone });
     } catch (error) {
       const mayHaveRun = !(error instanceof StoreError) || error.mayHaveRun;
       if (!mayHaveRun) count(-1);
@@ -126,6 +123,10 @@ export class Rounds {
       observer.failed(error);
       return "unconfirmed";
     }
+    if (result === "committed") observer.committed(write, tickets.length);
+    if (result === "stale") observer.conflicted();
+    count(-1);
+    return result;
   }
 
   private refuseAll(sku: string, queue: ReadonlySet<Ticket>, error: unknown): undefined {

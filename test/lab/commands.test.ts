@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
 import { freePorts } from "../../src/stack/ports.js";
-import { run } from "../stack/processes.js";
+import { descendants, run, stillRunning } from "../stack/processes.js";
 import { client, stocklock } from "../support/client.js";
 import { tempDir } from "../support/stack.js";
 
@@ -39,10 +39,22 @@ test.for([
   [["drill", "earthquake"], /no drill "earthquake".*holder-killed/s],
   [["drill", "redlock-minority", "--strategy", "sql"], /only stocklock has/],
   [["compare", "--strategy", "sql,fast"], /no strategy "fast"/],
+  [["compare", "--chart", "."], /--chart/],
   [["compare", "--requests", "0"], /--requests/],
   [["compare", "--chart", "no/such/folder.svg"], /--chart/],
 ])("%j is refused before anything starts", async ([args, message]) => {
   expect(await stocklock(args, env)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+});
+
+test("Ctrl-C while the lab starts its database leaves no process and no folder", async () => {
+  const TMPDIR = tempDir();
+  const lab = run(process.execPath, [packageFile("dist/cli/main.js"), "compare"], { cwd: tempDir(), env: { TMPDIR } });
+  await expect.poll(() => readdirSync(TMPDIR, { recursive: true }).length).toBeGreaterThan(10);
+  const servers = descendants(lab.pid);
+  process.kill(lab.pid, "SIGINT");
+  expect(await lab.exited).toBe(130);
+  await expect.poll(() => stillRunning(servers)).toEqual([]);
+  expect(readdirSync(TMPDIR)).toEqual([]);
 });
 
 test("up --strategy sells with a warning, and leaves the data folder alone", SLOW, async () => {
@@ -52,7 +64,7 @@ test("up --strategy sells with a warning, and leaves the data folder alone", SLO
   const up = run(process.execPath, [packageFile("dist/cli/main.js"), "up", ...flags], { cwd, env });
   await up.printed(/WARNING.*may oversell/s);
   const api = client(`http://127.0.0.1:${port}`);
-  expect((await api.buy()).status).toBe(200);
+  expect((await api.buy()).body).toHaveProperty("orderId"); // The JMeter plan looks for it.
   expect(await api.item("default")).toMatchObject({ remaining: 999 });
   process.kill(up.pid, "SIGINT");
   expect(await up.exited).toBe(0);

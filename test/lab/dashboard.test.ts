@@ -101,6 +101,12 @@ test("without the token one can look and buy, but sees no buyer and changes noth
   for (const path of ["audit", "lab?action=rush"]) {
     expect((await fetch(`${stack.url}/dashboard/${path}`, { method: "POST" })).status).toBe(401);
   }
+
+  await page.fill("#token", "guess");
+  await page.press("#token", "Enter");
+  await shows("#news").toContain("not the admin token");
+  await page.goto(`${stack.url}/?sku=misspelt`);
+  await shows("#sold").toContain("no such item");
 });
 
 test("with API_TOKEN set, looking needs the admin token", async () => {

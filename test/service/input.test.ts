@@ -1,3 +1,4 @@
+import { connect } from "node:net";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { client } from "../support/client.js";
 import { startTestStack } from "../support/stack.js";
@@ -96,6 +97,12 @@ test.each([
   expect(answer).toMatchObject({ status, body: { status, code, detail: expect.any(String) } });
   expect(answer.headers.get("content-type")).toBe("application/problem+json");
   expect(answer.headers.get("x-served-by")).toBe("node1");
+});
+
+test("stray bytes after a purchase do not turn its answer into a 400", async () => {
+  const socket = connect(stack.nodes[0].port, "127.0.0.1");
+  socket.write(`POST /stock/decrement HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer shop-token\r\n\r\n${ORDER}`);
+  expect((await socket.toArray()).join("")).toMatch(/^HTTP\/1.1 200 .*orderId/s);
 });
 
 test("a key is echoed byte for byte, on a refusal too", async () => {

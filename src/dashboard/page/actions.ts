@@ -1,5 +1,5 @@
 import { call, Refused } from "./api.js";
-import { byId, figure, show } from "./dom.js";
+import { announce, figure } from "./dom.js";
 
 const RESTOCK = 10_000;
 /** A browser opens six connections to a host, and the page needs some for itself. */
@@ -30,8 +30,8 @@ export function wireButtons(sku: () => string, isLab: () => boolean): void {
     if (!action) return;
     target.ariaBusy = "true";
     await action().then(
-      (news) => show(byId("news"), news),
-      (error) => show(byId("news"), error instanceof Refused ? error.message : "No answer came.", "bad"),
+      (news) => announce(news),
+      (error) => announce(error instanceof Refused ? error.message : "No answer came.", "bad"),
     );
     target.ariaBusy = null;
   });
@@ -44,7 +44,7 @@ function buy(sku: string): Promise<{ node: string; remaining: number }> {
 async function rushFromHere(sku: string): Promise<string> {
   const limit = `up to ${figure(RUSH.requests)} real orders`;
   if (!confirm(`This places ${limit} for ${sku}. Go on?`)) return "";
-  show(byId("news"), `This browser is placing ${limit}.`);
+  announce(`This browser is placing ${limit}.`);
   const deadline = performance.now() + RUSH.ms;
   let sent = 0;
   const buyer = async (): Promise<void> => {

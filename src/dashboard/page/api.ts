@@ -38,6 +38,7 @@ export async function call<Answer>(
   });
   const answer = await response.json();
   if (response.ok) return answer;
-  if (response.status === 401) sessionStorage.removeItem(STORED_AS);
-  throw new Refused(response.status, answer.detail);
+  const isWrongToken = response.status === 401 && hasToken();
+  if (isWrongToken) sessionStorage.removeItem(STORED_AS);
+  throw new Refused(response.status, isWrongToken ? "That is not the admin token." : answer.detail);
 }

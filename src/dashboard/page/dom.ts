@@ -10,6 +10,16 @@ export function show(element: HTMLElement, text: string, tone: Tone = ""): void 
   element.dataset.tone = tone;
 }
 
+const NEWS_MS = 10_000;
+let fading: number | undefined;
+
+/** Says what became of the user's last action, for a while. */
+export function announce(news: string, tone: Tone = ""): void {
+  show(byId("news"), news, tone);
+  clearTimeout(fading);
+  fading = setTimeout(() => show(byId("news"), ""), NEWS_MS);
+}
+
 export function figure(value: number | null | undefined, unit = ""): string {
   return value === null || value === undefined ? "–" : value.toLocaleString("en") + unit;
 }

@@ -2,7 +2,7 @@ import type { State } from "../state.js";
 import { wireButtons } from "./actions.js";
 import { call, hasToken, Refused, setToken, takeTokenFromLink } from "./api.js";
 import { lineChart } from "./charts.js";
-import { byId, show } from "./dom.js";
+import { announce, byId, show } from "./dom.js";
 import { History } from "./history.js";
 import { drawLanes } from "./lanes.js";
 import { offerItems, showLedger, showRates, showStock, showVerdict } from "./panels.js";
@@ -20,7 +20,8 @@ const charts = [
   lineChart("rate-chart", { failures: "bad", refusals: "warn", orders: "accent" }),
   lineChart("latency-chart", { p50: "good", p99: "accent" }),
 ];
-let sku = new URLSearchParams(location.search).get("sku") ?? "default";
+const asked = new URLSearchParams(location.search).get("sku")?.trim().normalize();
+let sku = asked ?? "default";
 let state: State | undefined;
 let timelineEnd = 0;
 let answeredAt = performance.now();
@@ -30,7 +31,8 @@ async function look(): Promise<void> {
   answeredAt = performance.now();
   past.add(state);
   const { items, now } = state;
-  const item = items?.find((one) => one.sku === sku) ?? items?.[0];
+  // The buttons must not act on another item than the one that the link names.
+  const item = items?.find((one) => one.sku === sku) ?? (asked ? undefined : items?.[0]);
   sku = item?.sku ?? sku;
   if (items) offerItems(items, sku);
 
@@ -41,7 +43,10 @@ async function look(): Promise<void> {
   for (const update of charts) update(totals);
   if (!byId<HTMLInputElement>("paused").checked) timelineEnd = now - REPORT_LAG_MS;
   drawTimeline();
-  showLedger(item).catch(() => {}); // The next look tries again.
+  showLedger(item).catch((error) => {
+    // After any other failure the next look tries again.
+    if (error instanceof Refused && [401, 403].includes(error.status)) announce(error.message, "bad");
+  });
 }
 
 function drawTimeline(): void {

@@ -12,7 +12,7 @@ const VERDICTS: Record<Verdict["outcome"], [string, Tone]> = {
 
 export function showStock(item: ShownItem | undefined, isReadable: boolean): void {
   show(byId("remaining"), figure(item?.remaining), item?.remaining === 0 ? "warn" : "");
-  const missing = isReadable ? "there is no item yet" : "MySQL is away";
+  const missing = isReadable ? "there is no such item" : "MySQL is away";
   show(byId("sold"), item ? `${figure(item.sold)} sold, ${figure(item.held)} held` : missing);
 }
 
@@ -35,7 +35,8 @@ export function offerItems(items: ShownItem[], chosen: string): void {
   const select = byId<HTMLSelectElement>("sku");
   const skus = items.map(({ sku }) => sku);
   if (skus.join("\n") === [...select.options].map(({ value }) => value).join("\n")) return;
-  select.replaceChildren(...skus.map((sku) => new Option(sku, sku, false, sku === chosen)));
+  select.replaceChildren(...skus.map((sku) => new Option(sku, sku)));
+  select.value = chosen;
 }
 
 let listed = "";

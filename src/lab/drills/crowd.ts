@@ -9,7 +9,7 @@ const SIGN_OF_LIFE = 60;
 
 /** Buyers who buy one unit after another, repeat a failed request under its key, and keep their own record. */
 export class Crowd {
-  /** One per acknowledged order. A rival gives no ids. */
+  /** One per acknowledged order. */
   readonly orderIds: (string | undefined)[] = [];
   /** How many answers, other than orders, had each `code`. */
   readonly others: Map<string, number> = new Map();

@@ -19,7 +19,7 @@ export const mysqlDrills: Drill[] = [
     about: "MySQL commits, and the connection drops before its reply",
     mayRefuse: true,
     async inject({ victim, cables, crowd, skus, isProduct, tell }) {
-      // A rival's statements are prepared, so only their values show on the wire.
+      // Statements are prepared, so only their values show on the wire.
       const write = isProduct ? "readVersion" : (skus[0] ?? "");
       for (let lost = 0; lost < LOST_REPLIES; lost++) {
         let isLost = false;

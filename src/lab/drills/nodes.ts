@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../stack/until.js";
+import { LOCK_PREFIX } from "../../stock/rounds.js";
 import { freezeIfHolder } from "../freeze.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 
@@ -30,7 +31,7 @@ export const nodeDrills: Drill[] = [
         victim.thaw();
         await crowd.buysOn();
       }
-      tell(`Twice, ${victim.name} was frozen while the others sold on, and woke with an old number in hand.`);
+      tell(`Twice, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`);
       if (scene.isProduct) {
         tell(`The version check turned away ${await metric(victim, "version_conflicts_total")} of its writes.`);
       }
@@ -67,7 +68,7 @@ export const nodeDrills: Drill[] = [
 
 /** Slow answers from MySQL keep the victim waiting for its read, which is long enough to catch it there. */
 async function freezeAfterItsRead({ victim, cables, client, skus, hasLock }: Scene): Promise<void> {
-  const readOwner = (): Promise<unknown> => client.get(`lock:stock:${skus[0]}`);
+  const readOwner = (): Promise<unknown> => client.get(LOCK_PREFIX + skus[0]);
   cables.mysql.delay(SLOW_READ_MS);
   if (hasLock) {
     await until(`${victim.name} to have the lock`, async () => {

@@ -1,6 +1,7 @@
 import { LOOPBACK } from "../../stack/ports.js";
 import type { RedisServer } from "../../stack/redis.js";
 import { until } from "../../stack/until.js";
+import { LOCK_PREFIX } from "../../stock/rounds.js";
 import type { Drill, Scene } from "./drill.js";
 
 const RESUME_WITHIN_MS = 2000;
@@ -32,7 +33,7 @@ export const topologyDrills: Drill[] = [
     async inject({ redis, crowd, skus, tell }) {
       const primaries = await redis.primaries();
       for (const sku of skus) {
-        await moveSlotOf(`lock:stock:${sku}`, primaries);
+        await moveSlotOf(LOCK_PREFIX + sku, primaries);
         await crowd.buysOn(20);
       }
       tell(`The slots of all ${skus.length} items were moved, one after another.`);

@@ -1,4 +1,5 @@
 // A node that sells with a rival strategy: node main.js NAME. It has just the routes that a load needs.
+import { randomUUID } from "node:crypto";
 import express, { type NextFunction, type Request, type Response } from "express";
 import { createPool } from "mysql2/promise";
 import { z } from "zod";
@@ -32,7 +33,7 @@ const json = express.json({ type: () => true, limit: "16kb" });
 app.post("/stock/decrement", json, async (req, res) => {
   const { sku, quantity } = order.parse({ ...req.query, ...req.body });
   const outcome = await rival.sell(sku, quantity);
-  if (outcome === "sold") sendJson(res, 200, { status: "confirmed", sku, quantity, node: settings.nodeName });
+  if (outcome === "sold") sendJson(res, 200, { orderId: randomUUID(), sku, quantity, node: settings.nodeName });
   else sendProblem(res, problem(outcome, outcome === "sold_out" ? "Too few are left." : "There is no such item."));
 });
 app.get("/items/:sku", async ({ params: { sku } }, res) => {

@@ -1,5 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LOCK_PREFIX } from "../../stock/rounds.js";
 import { none } from "./none.js";
 import type { Rival, Servers } from "./rival.js";
 
@@ -12,7 +13,7 @@ export function spin(servers: Servers): Rival {
   const unguarded = none(servers);
   return {
     async sell(sku, quantity) {
-      const [key, token, deadline] = [`lock:stock:${sku}`, randomUUID(), performance.now() + WAIT_MS];
+      const [key, token, deadline] = [LOCK_PREFIX + sku, randomUUID(), performance.now() + WAIT_MS];
       while (!(await redis.set(key, token, "PX", lockTtlMs, "NX"))) {
         if (performance.now() > deadline) throw new Error("The lock stayed busy.");
         // Polling faster only takes the processor from the holder.

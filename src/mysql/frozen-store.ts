@@ -1,0 +1,24 @@
+import type { FrozenStore } from "../stock/store.js";
+import { crossCheck, overLimit } from "./cross-checks.js";
+import type { Database } from "./database.js";
+import { listings } from "./lists.js";
+
+/** Gives `work` the store as it is now, whatever sells meanwhile. It locks no row. */
+export function withFrozenStore<T>(database: Database, work: (store: FrozenStore) => Promise<T>): Promise<T> {
+  return database.session(async (query) => {
+    await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    const result = await work({
+      ...listings(query),
+      crossCheck: (limit) => crossCheck(query, limit),
+      overLimit: (period, limit) => overLimit(query, period, limit),
+    });
+    await query("COMMIT");
+    return result;
+  });
+}
+
+export async function countEntries({ query }: Database): Promise<number> {
+  const [[count] = []] = await query("SELECT SUM(version) FROM lock_test");
+  return Number(count);
+}
