@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 const SCRIPT = fileURLToPath(new URL("buy.lua", import.meta.url));
 
 export const CONNECTIONS = 200;
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 5);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 3);
 
 /** Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure. */
 export async function buy(url, options) {

@@ -23,7 +23,8 @@ export async function lock({ bench, defer, isWanted }) {
 
   for (const [name, load] of Object.entries(LOADS)) {
     if (!isWanted(name)) continue;
-    const runs = await takeTurns(Object.fromEntries(Object.keys(teams).map((one) => [one, () => teams[one](load)])));
+    const contenders = Object.fromEntries(Object.keys(teams).map((one) => [one, () => teams[one](load)]));
+    const runs = await takeTurns(contenders, { warmUps: 1 });
     const rows = Object.entries(runs).map(([library, own]) => [
       library,
       ...["rate", "p99", "failed"].map((field) => spread(column(own, field))),
@@ -34,7 +35,7 @@ export async function lock({ bench, defer, isWanted }) {
 
   if (!isWanted("crowd")) return;
   const crowds = [102, 10_002].map((callers) => [callers, () => teams[OWN]({ callers, holdMs: 0 })]);
-  const rows = Object.entries(await takeTurns(Object.fromEntries(crowds))).map(([callers, own]) => [
+  const rows = Object.entries(await takeTurns(Object.fromEntries(crowds), { warmUps: 1 })).map(([callers, own]) => [
     callers,
     ...["rate", "commandsPerGrant"].map((field) => spread(column(own, field))),
   ]);

@@ -1,5 +1,6 @@
 // The product beside the lab's rivals, load by load.
 import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { barCharts } from "../dist/lab/chart.js";
 import { openShop } from "../dist/lab/shop.js";
@@ -8,39 +9,30 @@ import { checkout, openCounter } from "./counter.js";
 import { buy } from "./load.js";
 import { column, median, printTable, ratios, spread, takeTurns } from "./turns.js";
 
-const [NOTHING, WATCHED, OTHER] = ["empty handler", "stocklock, dashboard open", "the other checkout"];
+const [EMPTY, TUNED] = ["empty handler", "empty handler, tuned"];
+const [WATCHED, OTHER] = ["stocklock, watched", "the other checkout"];
+const NODES_RECORD_MS = 9000;
 
 const LOADS = {
-  hot: { title: "One hot item", prefix: "hot", rivals: ["spin", "sql", "redis-stock", NOTHING] },
+  hot: { title: "One hot item", prefix: "hot", rivals: ["spin", "sql", "redis-stock", EMPTY, TUNED] },
   even: { title: "1,000 items, evenly", prefix: "wide", items: 1000, rivals: ["sql", "redis-stock"] },
   zipf: { title: "1,000 items, Zipf", prefix: "wide", items: 1000, mix: "zipf", rivals: ["sql", "redis-stock"] },
-  gone: { title: "Sold out", prefix: "gone", stock: 0, expected: [409], rivals: ["sql", NOTHING] },
-  unknown: {
-    title: "Unknown SKUs",
-    prefix: "no",
-    items: 100_000,
-    stock: null,
-    expected: [404],
-    rivals: ["sql", NOTHING],
-  },
+  gone: { title: "Sold out", prefix: "gone", stock: 0, expected: [409], rivals: [EMPTY, TUNED] },
+  unknown: { title: "Unknown SKUs", prefix: "no", items: 10_000, stock: null, expected: [404], rivals: [EMPTY, TUNED] },
   alone: { title: "One client", prefix: "alone", connections: 1, rivals: ["sql", "redis-stock"] },
-  // Last, since the nodes go on recording for a while after a look.
-  dashboard: { title: "One hot item, watched", prefix: "hot", rivals: [WATCHED] },
+  dashboard: { title: "One hot item, with the dashboard open", prefix: "hot", rivals: [WATCHED] },
 };
 
 export async function sale(context) {
-  const { bench, defer, against, chart, isWanted } = context;
+  const { against, chart, isWanted } = context;
   const loads = Object.keys(LOADS).filter(isWanted);
+  const counters = {};
   const open = {
-    async [NOTHING]() {
-      const shop = await openShop(bench, { script: fileURLToPath(new URL("nothing.js", import.meta.url)) });
-      defer(() => shop.stop());
-      return { sell: (load) => buy(shop.url, { ...load, expected: [200] }) };
-    },
-    [WATCHED]: async () => watched(await openCounter(context)),
+    [EMPTY]: () => emptyHandler(context, []),
+    [TUNED]: () => emptyHandler(context, ["tuned"]),
+    [WATCHED]: () => watched(counters.stocklock),
     [OTHER]: () => openCounter(context, checkout(against)),
   };
-  const counters = {};
   const panels = [];
 
   for (const { title, rivals, ...load } of loads.map((name) => LOADS[name])) {
@@ -60,6 +52,12 @@ export async function sale(context) {
   if (chart) writeFileSync(chart, barCharts(panels.slice(0, 2)));
 }
 
+async function emptyHandler({ bench, defer }, args) {
+  const shop = await openShop(bench, { script: fileURLToPath(new URL("nothing.js", import.meta.url)), args });
+  defer(() => shop.stop());
+  return { sell: (load) => buy(shop.url, { ...load, expected: [200] }) };
+}
+
 /** Asks what the page asks, as often. A browser on this machine would measure the browser. */
 function watched({ url, adminToken, sell }) {
   const get = (path) => fetch(url + path, { headers: { authorization: `Bearer ${adminToken}` } }).then((r) => r.json());
@@ -71,7 +69,9 @@ function watched({ url, adminToken, sell }) {
     async sell(load) {
       await look();
       const looking = setInterval(look, 1000);
-      return sell(load).finally(() => clearInterval(looking));
+      const run = await sell(load).finally(() => clearInterval(looking));
+      await sleep(NODES_RECORD_MS); // So that the next turn is an unwatched one.
+      return run;
     },
   };
 }

@@ -7,7 +7,7 @@ const MINUTES = 10;
 export async function soak(context) {
   const { nodes, sell } = await openCounter(context);
   const usualLoad = { prefix: "hot" };
-  await sell(usualLoad);
+  await sell({ ...usualLoad, seconds: 10 });
   const [heavy, usual, rows] = [[], [], []];
   for (let minute = 1; minute <= MINUTES; minute++) {
     const run = await sell({ prefix: "hot", connections: 2000, seconds: 60, expected: [200, 503] });

@@ -1,11 +1,11 @@
 const TURNS = Number(process.env.BENCH_TURNS ?? 5);
 
-/** Runs each contender once to warm up, then lets them take turns, so that a slow minute hits all alike. */
-export async function takeTurns(contenders, turns = TURNS) {
+/** Warms each contender up, then lets them take turns, so that a slow minute hits all alike. */
+export async function takeTurns(contenders, { warmUps = 3 } = {}) {
   const entries = Object.entries(contenders);
   const results = Object.fromEntries(entries.map(([name]) => [name, []]));
-  for (const [, run] of entries) await run();
-  for (let turn = 0; turn < turns; turn++) {
+  for (const [, run] of entries) for (let done = 0; done < warmUps; done++) await run();
+  for (let turn = 0; turn < TURNS; turn++) {
     for (const [name, run] of turn % 2 ? entries.toReversed() : entries) results[name].push(await run());
   }
   return results;
