@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from "node:fs";
+
 const TURNS = Number(process.env.BENCH_TURNS ?? 5);
 
 /** Warms each contender up, then lets them take turns, so that a slow minute hits all alike. */
@@ -5,10 +7,20 @@ export async function takeTurns(contenders, { warmUps = 3 } = {}) {
   const entries = Object.entries(contenders);
   const results = Object.fromEntries(entries.map(([name]) => [name, []]));
   for (const [, run] of entries) for (let done = 0; done < warmUps; done++) await run();
+  const before = processorTime();
   for (let turn = 0; turn < TURNS; turn++) {
     for (const [name, run] of turn % 2 ? entries.toReversed() : entries) results[name].push(await run());
   }
+  const after = processorTime();
+  const stolen = Math.round((100 * (after.stolen - before.stolen)) / (after.all - before.all));
+  if (stolen > 0)
+    console.log(`\nDuring the next table, other virtual machines took ${stolen}% of the processors' time.`);
   return results;
+}
+
+function processorTime() {
+  const ticks = existsSync("/proc/stat") ? readFileSync("/proc/stat", "utf8").split(/\s+/, 9).slice(1).map(Number) : [];
+  return { stolen: ticks[7], all: ticks.reduce((sum, one) => sum + one, 0) };
 }
 
 export function median(values) {

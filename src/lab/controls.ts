@@ -6,7 +6,7 @@ import { checkAccess } from "../http/access.js";
 import { invalid } from "../http/problems.js";
 import { sendJson, sendProblem } from "../http/send.js";
 import { describeError } from "../node/log.js";
-import { connectRedis } from "../node/redis.js";
+import { connectRedis, type RedisClient } from "../node/redis.js";
 import { LOOPBACK } from "../stack/ports.js";
 import type { Server } from "../stack/server.js";
 import type { Stack } from "../stack/stack.js";
@@ -17,6 +17,7 @@ import { freezeIfHolder } from "./freeze.js";
 import { sendLoad } from "./load.js";
 
 const FAULT_MS = 5000;
+const SHORT_GRANT_MS = 1000;
 /** The node that passed a request on must have answered it before it is hit, or nginx would repeat it. */
 const ANSWER_FIRST_MS = 200;
 /** autocannon sends each second's requests at once, so several waves share the second between them. */
@@ -95,7 +96,11 @@ function plan(
 /** A freeze shows most when the node has the lock. Without traffic that moment never comes. */
 async function freezeAsHolder(node: Server, redisUrl: string, sku: string): Promise<void> {
   const redis = connectRedis(redisUrl, {}, () => {});
-  const readOwner = () => redis.clients[0]?.get(LOCK_PREFIX + sku).catch(() => null) ?? Promise.resolve(null);
-  await until("the lock", () => freezeIfHolder(node, readOwner), 1500).catch(() => node.freeze());
+  const [client, key] = [redis.clients[0] as RedisClient, LOCK_PREFIX + sku];
+  // A key that was only handed over has no lease behind it that could be lost.
+  const readOwner = async () => ((await client.pttl(key)) > SHORT_GRANT_MS ? client.get(key) : null);
+  await until("the lock", () => freezeIfHolder(node, () => readOwner().catch(() => null)), 1500).catch(() =>
+    node.freeze(),
+  );
   await redis.close();
 }
