@@ -4,7 +4,7 @@ export interface Panel {
   bars: { label: string; value: number; isBad?: boolean }[];
 }
 
-const [PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [400, 110, 220, 28, 44];
+const [PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [440, 150, 220, 28, 44];
 
 /** Horizontal bar charts side by side, as an SVG that needs no script and no font. */
 export function barCharts(panels: Panel[]): string {
