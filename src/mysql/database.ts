@@ -1,4 +1,5 @@
 import { createPool, type Pool, type PoolConnection, type RowDataPacket } from "mysql2/promise";
+import { withDeadline } from "../stock/deadline.js";
 import { StoreError } from "../stock/store.js";
 import { connectionOptions, SESSION_SETUP } from "./connection.js";
 
@@ -79,12 +80,9 @@ export class Database {
 
   /** mysql2's own `timeout` covers neither the wait for a connection nor the preparing of a statement. */
   private inTime<T>(problem: string, work: Promise<T>, onLate: () => unknown = ignore): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const deadline = setTimeout(() => {
-        reject(new Error(`${problem} within ${this.timeoutMs} ms`));
-        onLate();
-      }, this.timeoutMs);
-      work.then(resolve, reject).finally(() => clearTimeout(deadline));
+    return withDeadline(this.timeoutMs, work, () => {
+      onLate();
+      return new Error(`${problem} within ${this.timeoutMs} ms`);
     });
   }
 }

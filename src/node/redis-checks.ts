@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { withDeadline } from "../stock/deadline.js";
 import { LOCK_PREFIX } from "../stock/rounds.js";
 import type { LockServers } from "./redis.js";
 import { succeedsWithin } from "./within.js";
@@ -10,9 +10,9 @@ export const PROBE_KEY: string = LOCK_PREFIX;
 
 /** Fails if Redis takes no writes, as when it is full or a replica. XX makes no key. */
 export function checkLockable(redis: LockServers): Promise<void> {
+  const checking = redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX"));
   // While no sentinel answers, ioredis keeps a command waiting for good.
-  const silence = sleep(SILENCE_MS, undefined, { ref: false }).then(() => Promise.reject(new Error("no answer")));
-  return Promise.race([redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX")), silence]);
+  return withDeadline(SILENCE_MS, checking, () => new Error("no answer"));
 }
 
 /** An eviction policy that can drop a held lock, if a server tells of one. */

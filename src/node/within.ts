@@ -1,13 +1,9 @@
+import { withDeadline } from "../stock/deadline.js";
+
 /** Waits for `work` to end, well or badly, but no longer than `ms`. True if it ended well in time. */
 export function succeedsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms, false);
-    work
-      .then(
-        () => true,
-        () => false,
-      )
-      .then(resolve)
-      .finally(() => clearTimeout(timer));
-  });
+  return withDeadline(ms, work, () => "late").then(
+    () => true,
+    () => false,
+  );
 }

@@ -1,3 +1,4 @@
+import { withDeadline } from "./deadline.js";
 import { type Hold, type Item, itemOf, type ListedEntry, type Order } from "./model.js";
 import { questionFor } from "./question.js";
 import { overloaded, timedOut, unknownHold, unknownItem, unknownOrder } from "./refusal.js";
@@ -66,14 +67,7 @@ export class Lookups {
   private ask<T>(read: () => Promise<T>): Promise<T> {
     if (this.underWay >= MAX_UNDER_WAY) throw overloaded();
     this.underWay += 1;
-    return new Promise((resolve, reject) => {
-      const deadline = setTimeout(() => reject(timedOut()), this.timeoutMs);
-      read()
-        .then(resolve, reject)
-        .finally(() => {
-          this.underWay -= 1;
-          clearTimeout(deadline);
-        });
-    });
+    const reading = read().finally(() => (this.underWay -= 1));
+    return withDeadline(this.timeoutMs, reading, timedOut);
   }
 }
