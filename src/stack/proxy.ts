@@ -12,6 +12,13 @@ export interface FaultProxy {
   refuse(): void;
   /** Drops every connection once. Clients can reconnect at once. */
   drop(): void;
+  /**
+   * Silences the connections that exist now, for good, as a firewall that has forgotten them: nothing passes, not
+   * even their closing. New connections work.
+   */
+  silence(): void;
+  /** Sends new connections to another port and leaves the old ones, as a switchover does with a server's address. */
+  redirect(port: number): void;
   /** Ends a cut, a refusal and a delay. */
   restore(): void;
   /**
@@ -38,9 +45,10 @@ interface Faults {
 export async function startProxy(targetPort: number): Promise<FaultProxy> {
   const faults: Faults = { state: "open", delayMs: 0, traps: [] };
   const links = new Set<Link>();
+  let target = targetPort;
   const server = createServer({ noDelay: true }, (client) => {
     if (faults.state === "refusing") return void client.destroy();
-    const link = new Link(client, connect({ host: "127.0.0.1", port: targetPort, noDelay: true }), faults);
+    const link = new Link(client, connect({ host: "127.0.0.1", port: target, noDelay: true }), faults);
     links.add(link);
     void link.closed.then(() => links.delete(link));
   });
@@ -60,6 +68,12 @@ export async function startProxy(targetPort: number): Promise<FaultProxy> {
     refuse() {
       faults.state = "refusing";
       drop();
+    },
+    silence() {
+      for (const link of links) link.silence();
+    },
+    redirect(newPort) {
+      target = newPort;
     },
     restore() {
       faults.state = "open";
@@ -104,6 +118,11 @@ class Link {
     this.#replies.flush();
   }
 
+  silence(): void {
+    this.#requests.silence();
+    this.#replies.silence();
+  }
+
   destroy(): void {
     this.#requests.destroy();
     this.#replies.destroy();
@@ -119,6 +138,7 @@ class Lane {
   readonly #faults: Faults;
   readonly #held: { chunk: Buffer | "end"; dueAt: number }[] = [];
   #timer: NodeJS.Timeout | undefined;
+  #silent = false;
 
   constructor(from: Socket, to: Socket, faults: Faults) {
     this.#from = from;
@@ -130,6 +150,7 @@ class Lane {
   }
 
   send(chunk: Buffer | "end", delayMs: number): void {
+    if (this.#silent) return;
     this.#held.push({ chunk, dueAt: performance.now() + delayMs });
     this.flush();
   }
@@ -148,6 +169,12 @@ class Lane {
     }
     if (this.#held.length >= MAX_HELD_CHUNKS || this.#to.writableNeedDrain) this.#from.pause();
     else this.#from.resume();
+  }
+
+  silence(): void {
+    this.#silent = true;
+    this.#held.length = 0;
+    this.flush();
   }
 
   destroy(): void {

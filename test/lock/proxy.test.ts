@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { startProxy } from "../../src/stack/proxy.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { tempDir } from "../support/stack.js";
 import { elapsedMs, useRedis } from "./harness.js";
 
 const redis = useRedis();
@@ -48,4 +50,23 @@ test("delay holds replies back, whole and in order", async () => {
   expect(await elapsedMs(replies)).toBeGreaterThanOrEqual(99);
   const [value, pong] = await replies;
   expect([value === large, pong]).toEqual([true, "PONG"]);
+});
+
+test("silence ends the traffic of old connections for good, and lets new ones through", async () => {
+  const { proxy, client } = await connect();
+  proxy.silence();
+  proxy.restore();
+  client.incr("n").catch(() => {});
+  expect(await redis.client({ port: proxy.port }).incr("n")).toBe(1);
+  expect(await redis.admin.get("n")).toBe("1");
+});
+
+test("redirect sends new connections elsewhere, and leaves the old ones", async () => {
+  const { proxy, client } = await connect();
+  const other = await startRedis({ dir: tempDir() });
+  onTestFinished(() => other.stop());
+  proxy.redirect(other.port);
+  await client.set("where", "old");
+  await redis.client({ port: proxy.port }).set("where", "new");
+  expect([await redis.admin.get("where"), await other.call("GET", "where")]).toEqual(["old", "new"]);
 });
