@@ -1,13 +1,22 @@
 import { Command } from "commander";
-import { migrate } from "../mysql/migrate.js";
+import { DEFAULT_MAX_WAIT_MS, migrate } from "../mysql/migrate.js";
 import { describeError } from "../node/log.js";
-import { type TargetFlags, targetSettings, withTarget } from "./options.js";
+import { wholeNumber } from "../stock/fields.js";
+import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
 
 export function migrateCommand(): Command {
-  const command = new Command("migrate").description("bring the schema up to date, for nodes without DDL rights");
-  return withTarget(command).action(async (flags: TargetFlags) => {
+  const command = new Command("migrate")
+    .description("bring the schema up to date, for nodes without DDL rights")
+    .option(
+      "--max-wait-ms <ms>",
+      "how long to wait for a table that is in use",
+      checkedBy(wholeNumber(0, 86_400_000)),
+      DEFAULT_MAX_WAIT_MS,
+    );
+  return withTarget(command).action(async ({ maxWaitMs, ...flags }: TargetFlags & { maxWaitMs: number }) => {
     const { mysqlUrl } = await targetSettings(flags);
-    const applied = await migrate(mysqlUrl, { repair: true }).catch((error: unknown) => {
+    const options = { repair: true, maxWaitMs, onWait: console.error };
+    const applied = await migrate(mysqlUrl, options).catch((error: unknown) => {
       throw new Error(`MYSQL_URL: ${describeError(error)}`);
     });
     for (const name of applied) console.log(`Applied ${name}`);

@@ -1,45 +1,50 @@
-import { readFileSync } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { type Connection, createConnection, type RowDataPacket } from "mysql2/promise";
-import { adoptionObstacle } from "./classic-table.js";
+import { adoptionObstacle, fitToClassicTable } from "./classic-table.js";
 import { connectionOptions, errorCode, SESSION_SETUP } from "./connection.js";
+import { MigrationError } from "./migration-error.js";
+import { type Migration, proceduresOf, readMigrations } from "./migration-files.js";
+import { missingFeatures } from "./server-features.js";
+import { type Patience, StepRunner } from "./step-runner.js";
 
-const SQL_FOLDER = new URL("../../sql/", import.meta.url);
-const WAIT_FOR_OTHERS_SECONDS = 600;
+export { MigrationError };
 
-// DDL cannot be rolled back, but each statement is atomic. So a migration that was cut short is simply run again,
-// and these errors mean that the first run got past the statement.
-const ALREADY_DONE = [
-  "ER_TABLE_EXISTS_ERROR",
-  "ER_DUP_FIELDNAME",
-  "ER_DUP_KEYNAME",
-  "ER_CHECK_CONSTRAINT_DUP_NAME",
-  "ER_SP_ALREADY_EXISTS",
-];
+export const DEFAULT_MAX_WAIT_MS = 600_000;
 
-/** A person has to act: trying again will not help. */
-export class MigrationError extends Error {}
+const CREATE_RECORD = `CREATE TABLE IF NOT EXISTS stocklock_migrations (
+  name VARCHAR(128) NOT NULL PRIMARY KEY, applied_at DATETIME(3) NOT NULL) ENGINE = InnoDB`;
+
+export interface MigrateOptions {
+  /** Also creates the procedures that a restore left out. */
+  repair?: boolean;
+  /** Is told, now and then, what the migration waits for. */
+  onWait?(message: string): void;
+  /** How long to wait for another process that migrates, and for each table that is in use. */
+  maxWaitMs?: number;
+  /** Aborting it ends a wait. A statement that is running goes on to its end. */
+  signal?: AbortSignal;
+}
 
 /** Applies the files of sql/ that the database lacks, and returns their names. With none, it only reads. */
-export async function migrate(url: string, { repair = false } = {}): Promise<string[]> {
-  const connection = await createConnection(connectionOptions(url));
-  connection.on("error", () => {}); // The next statement reports it.
-  try {
-    await connection.query(`${SESSION_SETUP}, lock_wait_timeout = ${WAIT_FOR_OTHERS_SECONDS}`);
-    if ((await pendingMigrations(connection, repair)).length === 0) return [];
-    await takeTurn(connection);
-    const pending = await pendingMigrations(connection, repair);
-    if (pending[0]?.startsWith("001_")) await prepareFirstRun(connection);
-    for (const name of pending) await apply(connection, name);
-    return pending;
-  } catch (error) {
-    if (!errorCode(error).endsWith("ACCESS_DENIED_ERROR")) throw error;
-    const advice = "Run `stocklock migrate` with a MYSQL_URL whose user may change the schema.";
-    throw new MigrationError(`The schema is not current: ${(error as Error).message}. ${advice}`);
-  } finally {
-    // Also gives up the turn.
-    await connection.end().catch(() => connection.destroy());
-  }
+export async function migrate(url: string, options: MigrateOptions = {}): Promise<string[]> {
+  const { repair = false, onWait = () => {}, maxWaitMs = DEFAULT_MAX_WAIT_MS, signal } = options;
+  const patience = { onWait, maxWaitMs, signal };
+  return withConnection(url, async (connection) => {
+    try {
+      if ((await pendingWork(connection, repair)).length === 0) return [];
+      await requireFeatures(connection);
+      await takeTurn(connection, patience);
+      const pending = await pendingWork(connection, repair);
+      await withConnection(url, async (watcher) => {
+        const runner = new StepRunner(connection, watcher, patience);
+        for (const migration of pending) await apply(connection, runner, migration);
+      });
+      return pending.map(({ name }) => name);
+    } catch (error) {
+      if (!errorCode(error).endsWith("ACCESS_DENIED_ERROR")) throw error;
+      const advice = "Run `stocklock migrate` with a MYSQL_URL whose user may change the schema.";
+      throw new MigrationError(`The schema is not current: ${(error as Error).message}. ${advice}`);
+    }
+  });
 }
 
 /** What to add to an error that comes of an outdated or incomplete schema. */
@@ -48,24 +53,40 @@ export function migrationAdvice(error: unknown): string {
   return /^ER_(NO_SUCH_TABLE|BAD_FIELD_ERROR|SP_DOES_NOT_EXIST)$/.test(code) ? ". Run `stocklock migrate` first." : "";
 }
 
-async function pendingMigrations(connection: Connection, repair: boolean): Promise<string[]> {
-  const names = (await readdir(SQL_FOLDER)).filter((name) => /^\d{3}_\w+\.sql$/.test(name)).sort();
-  const applied = await namesFrom(connection, "SELECT name FROM stocklock_migrations").catch((error: unknown) => {
+async function withConnection<T>(url: string, work: (connection: Connection) => Promise<T>): Promise<T> {
+  const connection = await createConnection(connectionOptions(url));
+  connection.on("error", () => {}); // The next statement reports it.
+  try {
+    await connection.query(`${SESSION_SETUP}, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1`);
+    return await work(connection);
+  } finally {
+    // Also gives up the turn.
+    await connection.end().catch(() => connection.destroy());
+  }
+}
+
+async function pendingWork(connection: Connection, repair: boolean): Promise<Migration[]> {
+  const recorded = await namesFrom(connection, "SELECT name FROM stocklock_migrations").catch((error: unknown) => {
     if (errorCode(error) === "ER_NO_SUCH_TABLE") return [] as string[];
     throw error;
   });
-  const incomplete = repair ? await withMissingProcedure(connection, names) : [];
-  return names.filter((name) => !applied.includes(name) || incomplete.includes(name));
+  const migrations = readMigrations();
+  const applied = migrations.filter(({ name }) => recorded.includes(name));
+  const pending = migrations.filter(({ name }) => !recorded.includes(name)).map(withRecord);
+  return repair ? [...(await missingProcedures(connection, applied)), ...pending] : pending;
 }
 
-/** A dump made without --routines has the tables, but not the procedures. */
-async function withMissingProcedure(connection: Connection, names: string[]): Promise<string[]> {
+function withRecord({ name, steps }: Migration): Migration {
+  return { name, steps: [...steps, [`INSERT IGNORE INTO stocklock_migrations VALUES ('${name}', UTC_TIMESTAMP(3))`]] };
+}
+
+/** A dump made without --routines has no procedures. The rest of their files could undo a later migration. */
+async function missingProcedures(connection: Connection, applied: Migration[]): Promise<Migration[]> {
   const sql = "SELECT routine_name AS name FROM information_schema.routines WHERE routine_schema = DATABASE()";
   const existing = await namesFrom(connection, sql);
-  return names.filter((name) => {
-    const procedure = /^CREATE PROCEDURE (\w+)/m.exec(scriptOf(name))?.[1];
-    return procedure && !existing.includes(procedure);
-  });
+  return proceduresOf(applied)
+    .filter(({ name }) => !existing.includes(name))
+    .map(({ name, file, statement }) => ({ name: `${name} from ${file}`, steps: [[statement]] }));
 }
 
 async function namesFrom(connection: Connection, sql: string): Promise<string[]> {
@@ -73,34 +94,34 @@ async function namesFrom(connection: Connection, sql: string): Promise<string[]>
   return rows.map((row) => row.name);
 }
 
-function scriptOf(name: string): string {
-  return readFileSync(new URL(name, SQL_FOLDER), "utf8");
+async function requireFeatures(connection: Connection): Promise<void> {
+  const missing = await missingFeatures(connection);
+  if (missing.length === 0) return;
+  const advice = "Use MySQL 8.4 or MariaDB 10.11. Nothing was changed.";
+  throw new MigrationError(`This server lacks what stocklock needs: ${missing.join(", ")}. ${advice}`);
 }
 
 /** Nodes that start together migrate one at a time. */
-async function takeTurn(connection: Connection): Promise<void> {
-  const sql = "SELECT GET_LOCK(LEFT(CONCAT('stocklock:', DATABASE()), 64), ?) AS granted";
-  const [[row]] = await connection.query<RowDataPacket[]>(sql, [WAIT_FOR_OTHERS_SECONDS]);
-  if (Number(row?.granted) !== 1) {
-    throw new MigrationError(`Another process has been migrating for ${WAIT_FOR_OTHERS_SECONDS} s. Let it finish.`);
+async function takeTurn(connection: Connection, { maxWaitMs, onWait, signal }: Patience): Promise<void> {
+  const name = "LEFT(CONCAT('stocklock:', DATABASE()), 64)";
+  const sql = `SELECT GET_LOCK(${name}, 1) AS granted, IS_USED_LOCK(${name}) AS holder`;
+  const deadline = performance.now() + maxWaitMs;
+  for (let attempt = 0; ; attempt++) {
+    const [[row]] = await connection.query<RowDataPacket[]>(sql);
+    if (Number(row?.granted) === 1) return;
+    signal?.throwIfAborted();
+    const other = `Another process is migrating, on connection ${row?.holder}.`;
+    if (performance.now() >= deadline) throw new MigrationError(`${other} Let it finish, and try again.`);
+    if (attempt % 10 === 0) onWait(`${other} This one waits for it.`);
   }
 }
 
-async function prepareFirstRun(connection: Connection): Promise<void> {
-  const obstacle = await adoptionObstacle(connection);
-  if (obstacle) throw new MigrationError(`Cannot set up this database: ${obstacle}. Nothing was changed.`);
-  await connection.query(
-    `CREATE TABLE IF NOT EXISTS stocklock_migrations (
-       name VARCHAR(128) NOT NULL PRIMARY KEY, applied_at DATETIME(3) NOT NULL) ENGINE = InnoDB`,
-  );
-}
-
-async function apply(connection: Connection, name: string): Promise<void> {
-  // A statement ends at a semicolon and a blank line, unless what follows is indented, as in a procedure.
-  for (const statement of scriptOf(name).split(/;\r?\n\r?\n(?=\S)/)) {
-    await connection.query(statement).catch((error: unknown) => {
-      if (!ALREADY_DONE.includes(errorCode(error))) throw error;
-    });
+async function apply(connection: Connection, runner: StepRunner, migration: Migration): Promise<void> {
+  let { steps } = migration;
+  if (migration.name.startsWith("001_")) {
+    const obstacle = await adoptionObstacle(connection);
+    if (obstacle) throw new MigrationError(`Cannot set up this database: ${obstacle}. Nothing was changed.`);
+    steps = [[CREATE_RECORD], ...(await fitToClassicTable(connection, steps))];
   }
-  await connection.query("INSERT IGNORE INTO stocklock_migrations VALUES (?, UTC_TIMESTAMP(3))", [name]);
+  for (const step of steps) await runner.run(migration.name, step);
 }

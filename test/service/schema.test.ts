@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
 import { startNodeProcess } from "../../src/stack/node.js";
@@ -38,6 +40,28 @@ test.each([
 
   expect(await migrate(url)).toMatchObject({ code: 1, stderr: expect.stringContaining(why) });
   expect(await dump()).toEqual(before);
+});
+
+test.each([
+  ["stored procedures", "PROCEDURE"],
+  ["JSON_TABLE", "JSON_TABLE"],
+  ["GET_LOCK", "GET_LOCK"],
+])("a server without %s is refused before any change", async (feature, word) => {
+  const url = await classicDatabase("(7)");
+  // A relay misspells the word, so that the real server does not know it.
+  const relay = createServer((near) => {
+    const far = connect(Number(new URL(url).port), "127.0.0.1");
+    near.on("data", (data) => far.write(data.toString("latin1").replaceAll(word, `X${word.slice(1)}`), "latin1"));
+    near.on("close", () => far.destroy()).on("error", () => {});
+    far.on("error", () => {}).pipe(near);
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void relay.close());
+  await once(relay, "listening");
+
+  const run = await migrate(Object.assign(new URL(url), { port: relay.address().port }).href);
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining(`needs: ${feature}.`) });
+  expect(await sql(url, "SHOW TABLES")).toHaveLength(1);
+  expect(await sql(url, "SELECT * FROM lock_test")).toEqual([{ num: 7 }]);
 });
 
 test("a migration that was cut off before it was recorded runs again and changes nothing twice", async () => {
