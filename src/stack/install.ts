@@ -3,7 +3,16 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { condaFolder, findOnPath, findServer, INSTALLED_MARK, type ServerKind, TITLES } from "./programs.js";
+import {
+  condaFolder,
+  describePassedOver,
+  findOnPath,
+  INSTALLED_MARK,
+  type Search,
+  type ServerKind,
+  searchServer,
+  TITLES,
+} from "./programs.js";
 
 const PACKAGES: Readonly<Record<ServerKind, { conda?: string; apt: string; brew: string }>> = {
   redis: { conda: "redis-server", apt: "redis-server", brew: "redis" },
@@ -20,26 +29,45 @@ export interface InstallOptions {
   /** Default: asks on the terminal, and takes the lack of one for a no. */
   confirm?(question: string): Promise<boolean>;
   env?: NodeJS.ProcessEnv;
+  /** A folder that the database must be able to use. */
+  dataDir?: string;
   signal?: AbortSignal;
 }
 
-/** Installs the servers that are missing, or throws with the command that would. */
+/** Installs the servers that are missing or cannot work, or throws with the command that would. */
 export async function ensureServers(needs: readonly Need[], options: InstallOptions): Promise<void> {
   const { env = process.env } = options;
-  const missing = (): Need[] => needs.filter((need) => !isInstalled(need, env));
-  const conda = findConda(env);
-  if (conda) for (const need of missing()) await installFromConda(conda, need, options);
+  const missingOf = (wanted: Need[]): Need[] => wanted.filter((need) => !search(need, options).program);
+  const searches = needs.map((need) => ({ need, ...search(need, options) }));
+  for (const line of searches.flatMap(describePassedOver)) options.say(line);
+  const missing = searches.filter(({ program }) => !program).map(({ need }) => need);
 
-  const left = missing();
+  const conda = findConda(env);
+  if (conda) for (const need of missing) await installFromConda(conda, need, options);
+  const left = missingOf(missing);
   if (left.length === 0) return;
+
+  // The system's package is the one that was passed over. And apt-get would remove a MySQL to install MariaDB.
+  if (searches.some(({ need, passedOver }) => left.includes(need) && passedOver.length > 0)) {
+    throw new Error(
+      `Not found in a form that can work: ${titles(left)}. ${manualAdvice(left, env, "Install another")}`,
+    );
+  }
   await installFromSystem(left, options);
-  const absent = missing();
-  if (absent.length > 0) throw new Error(`Still not found after the install: ${titles(absent)}. Check PATH.`);
+  const absent = missingOf(left);
+  if (absent.length === 0) return;
+  const flaws = absent.flatMap((need) => describePassedOver(search(need, options)));
+  const advice =
+    flaws.length > 0 ? `${flaws.join(" ")} ${manualAdvice(absent, env, "Install another")}` : "Check PATH.";
+  throw new Error(`Still not found after the install: ${titles(absent)}. ${advice}`);
 }
 
-function isInstalled(need: Need, env: NodeJS.ProcessEnv): boolean {
-  const kinds: ServerKind[] = need === "database" ? ["mysql", "mariadb"] : [need];
-  return kinds.some((kind) => findServer(kind, env));
+function search(need: Need, { env, dataDir }: InstallOptions): Search {
+  if (need !== "database") return searchServer(need, env, dataDir);
+  const mysql = searchServer("mysql", env, dataDir);
+  if (mysql.program) return mysql;
+  const mariadb = searchServer("mariadb", env, dataDir);
+  return { program: mariadb.program, passedOver: [...mysql.passedOver, ...mariadb.passedOver] };
 }
 
 function findConda(env: NodeJS.ProcessEnv): string | undefined {
@@ -66,7 +94,8 @@ async function installFromSystem(needs: Need[], options: InstallOptions): Promis
   const { env = process.env, confirm = (question) => askOnTerminal(question, options.signal) } = options;
   const notFound = `Not found: ${titles(needs)}.`;
   const commands = systemCommands(needs, env);
-  if (!commands) throw new Error(`${notFound} ${manualAdvice(needs, env)}`);
+  if (!commands)
+    throw new Error(`${notFound} ${manualAdvice(needs, env, "Install with your system's package manager")}`);
 
   const line = commands.map((command) => command.join(" ")).join(" && ");
   if (!(await confirm(`${notFound} Run "${line}"?`))) {
@@ -93,9 +122,8 @@ function systemCommands(needs: Need[], env: NodeJS.ProcessEnv): string[][] | und
   return undefined;
 }
 
-function manualAdvice(needs: Need[], env: NodeJS.ProcessEnv): string {
+function manualAdvice(needs: Need[], env: NodeJS.ProcessEnv, advice: string): string {
   const specs = needs.map((need) => PACKAGES[need === "database" ? "mysql" : need].conda);
-  const advice = "Install with your system's package manager";
   if (specs.includes(undefined) || findConda(env)) return `${advice}, then try again.`;
   return (
     `${advice}, or get micromamba (https://mamba.readthedocs.io) and run:\n` +

@@ -19,7 +19,7 @@ export function chooseFlavor(dir: string, wanted?: Flavor): Flavor {
       `${dir} holds ${TITLES[remembered]} data, which ${TITLES[wanted]} cannot read. Use another folder.`,
     );
   }
-  return remembered ?? wanted ?? defaultFlavor();
+  return remembered ?? wanted ?? defaultFlavor(process.env, dir);
 }
 
 /** Both servers refuse to run as root unless told to, and no other user could enter root's data folder. */

@@ -32,7 +32,7 @@ export interface MysqlServer extends Server, MysqlUrls {
 export async function startMysql(options: MysqlOptions): Promise<MysqlServer> {
   const dir = privateFolder(options.dir);
   const flavor = chooseFlavor(dir, options.flavor);
-  const program = requireServer(flavor);
+  const program = requireServer(flavor, dir);
   await createDataOnce(dir, flavor, program);
 
   const rootPassword = keptSecret(join(dir, "root-password"));

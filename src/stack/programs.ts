@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { flawOf, type Identity, identifyDatabase, identifyNginx, identifyRedis } from "./fitness.js";
 
 export type Flavor = "mysql" | "mariadb";
 export type ServerKind = "redis" | "nginx" | Flavor;
@@ -11,6 +11,13 @@ export const TITLES: Readonly<Record<ServerKind, string>> = {
   nginx: "nginx",
   mysql: "MySQL",
   mariadb: "MariaDB",
+};
+
+const PROGRAMS: Readonly<Record<ServerKind, { names: string[]; identify(program: string): Identity | undefined }>> = {
+  redis: { names: ["redis-server", "valkey-server"], identify: identifyRedis },
+  nginx: { names: ["nginx"], identify: identifyNginx },
+  mysql: { names: ["mariadbd", "mysqld"], identify: identifyDatabase },
+  mariadb: { names: ["mariadbd", "mysqld"], identify: identifyDatabase },
 };
 
 /** Written last into a conda folder, so that a half-finished install is never used. */
@@ -27,22 +34,54 @@ export function condaFolder(env: NodeJS.ProcessEnv = process.env): string {
   return join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "stocklock", "servers");
 }
 
-export function findServer(kind: ServerKind, env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const folders = serverFolders(env);
-  if (kind === "redis") return executables(["redis-server", "valkey-server"], folders)[0];
-  if (kind === "nginx") return executables(["nginx"], folders).map(skipCondaWrapper)[0];
-  return executables(["mariadbd", "mysqld"], folders).find((program) => flavorOf(program) === kind);
+export interface Search {
+  /** The first that can work. */
+  program: string | undefined;
+  /** Those before it that cannot, and why. */
+  passedOver: { program: string; flaw: string }[];
 }
 
-export function requireServer(kind: ServerKind): string {
-  const program = findServer(kind);
-  if (program) return program;
-  throw new Error(`${TITLES[kind]} was not found on PATH, in the sbin folders or in ${condaFolder()}.`);
+/** With `dataDir`, a database must also be able to use that folder. */
+export function searchServer(kind: ServerKind, env: NodeJS.ProcessEnv = process.env, dataDir?: string): Search {
+  const { names, identify } = PROGRAMS[kind];
+  const passedOver: Search["passedOver"] = [];
+  const seen = new Set<string>();
+  for (const found of executables(names, serverFolders(env))) {
+    const program = kind === "nginx" ? skipCondaWrapper(found) : found;
+    const file = realpathSync(program);
+    if (seen.has(file)) continue;
+    seen.add(file);
+    const identity = identify(program);
+    if (identity?.kind !== kind) continue;
+    const flaw = flawOf(program, identity, dataDir);
+    if (!flaw) return { program, passedOver };
+    passedOver.push({ program, flaw });
+  }
+  return { program: undefined, passedOver };
+}
+
+export function findServer(
+  kind: ServerKind,
+  env: NodeJS.ProcessEnv = process.env,
+  dataDir?: string,
+): string | undefined {
+  return searchServer(kind, env, dataDir).program;
+}
+
+export function requireServer(kind: ServerKind, dataDir?: string): string {
+  const search = searchServer(kind, process.env, dataDir);
+  if (search.program) return search.program;
+  const notFound = `${TITLES[kind]} was not found on PATH, in the sbin folders or in ${condaFolder()}.`;
+  throw new Error([notFound, ...describePassedOver(search)].join("\n"));
+}
+
+export function describePassedOver({ passedOver }: Search): string[] {
+  return passedOver.map(({ program, flaw }) => `Not using ${program}: ${flaw}.`);
 }
 
 /** The database to use when none is asked for: MariaDB only if it is there and MySQL is not. */
-export function defaultFlavor(env: NodeJS.ProcessEnv = process.env): Flavor {
-  return !findServer("mysql", env) && findServer("mariadb", env) ? "mariadb" : "mysql";
+export function defaultFlavor(env: NodeJS.ProcessEnv = process.env, dataDir?: string): Flavor {
+  return !findServer("mysql", env, dataDir) && findServer("mariadb", env, dataDir) ? "mariadb" : "mysql";
 }
 
 export function findOnPath(name: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
@@ -93,21 +132,4 @@ function skipCondaWrapper(program: string): string {
   const prefix = dirname(dirname(program));
   const real = join(prefix, "sbin", "nginx");
   return existsSync(join(prefix, "conda-meta")) && isExecutable(real) ? real : program;
-}
-
-/** Asks the program, since `mysqld` is often MariaDB. Versions without JSON_TABLE do not count. */
-function flavorOf(program: string): Flavor | undefined {
-  let banner: string;
-  try {
-    banner = execFileSync(program, ["--no-defaults", "--version"], {
-      encoding: "utf8",
-      stdio: "pipe",
-      timeout: 30_000,
-    });
-  } catch {
-    return undefined;
-  }
-  const [, major = 0, minor = 0] = (/ Ver (\d+)\.(\d+)/.exec(banner) ?? []).map(Number);
-  if (/ Ver .*MariaDB/.test(banner)) return major > 10 || (major === 10 && minor >= 6) ? "mariadb" : undefined;
-  return major >= 8 ? "mysql" : undefined;
 }

@@ -60,7 +60,7 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
   const needs: Need[] = ["nginx"];
   if (!redisUrl) needs.push("redis");
   if (!mysqlUrl) needs.push(neededDatabase(flags));
-  await ensureServers(needs, { say, signal });
+  await ensureServers(needs, { say, signal, dataDir: dir });
 
   say(`Starting, with data and logs in ${dir}`);
   if (redisUrl) say(`  waiting for the Redis in REDIS_URL, ${withoutSecrets(redisUrl)}`);

@@ -1,21 +1,23 @@
 // The package managers here are shell scripts that record their arguments.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { ensureServers } from "../../src/stack/install.js";
-import { defaultFlavor, findServer } from "../../src/stack/programs.js";
+import { defaultFlavor, findServer, requireServer } from "../../src/stack/programs.js";
 import { tempDir } from "../support/stack.js";
 
 function bareMachine(programs: Record<string, string>) {
   const bin = tempDir();
   const log = join(bin, "calls");
   for (const [name, body] of Object.entries({ sudo: 'exec "$@"', ...programs })) {
-    const record = name === "sudo" ? "" : `echo "${name} $*" >> "${log}"`;
+    const isInstaller = /mamba|conda|apt-get|brew|dnf/.test(name);
+    const record = isInstaller ? `echo "${name} $*" >> "${log}"` : "";
     writeFileSync(join(bin, name), `#!/bin/sh\n${record}\n${body}\n`, { mode: 0o755 });
   }
   const env = { PATH: bin, STOCKLOCK_SERVER_PATH: bin, HOME: tempDir() };
   const calls = () => (existsSync(log) ? readFileSync(log, "utf8").trim().split("\n") : []);
-  return { env, calls, say: () => {} };
+  const said: string[] = [];
+  return { env, calls, said, say: (line: string) => void said.push(line) };
 }
 
 const makeRedisIn = (folder: string) =>
@@ -64,4 +66,40 @@ test("a mysqld that is really MariaDB counts as MariaDB, and one that is too old
   expect(defaultFlavor(mariadb.env)).toBe("mariadb");
   expect(findServer("mysql", mariadb.env)).toBeUndefined();
   expect(findServer("mysql", bareMachine({ mysqld: 'echo "mysqld  Ver 5.7.44 for Linux"' }).env)).toBeUndefined();
+});
+
+const OLD_NGINX = 'echo "nginx version: nginx/1.18.0 (Ubuntu)" >&2';
+const OLD_REDIS = 'echo "Redis server v=6.0.16 sha=00000000:0 malloc=jemalloc-5.2.1 bits=64"';
+const CONFINED_MYSQL = 'case "$1" in --defaults-file=*) exit 1;; esac; echo "mysqld  Ver 8.0.39 for Linux"';
+
+test.for([
+  ["nginx 1.18", "nginx", "nginx", OLD_NGINX, "version 1.18.0, and 1.19.5 or later"],
+  ["Redis 6.0", "redis", "redis-server", OLD_REDIS, "version 6.0.16, and 6.2 or later"],
+  ["a mysqld that AppArmor confines", "database", "mysqld", CONFINED_MYSQL, "AppArmor"],
+] as const)("%s is on PATH: it is passed over, with the reason", async ([, need, name, body, reason]) => {
+  const machine = { ...bareMachine({ [name]: body, "apt-get": "" }), dataDir: tempDir(), confirm: async () => true };
+  const passedOver = expect.stringMatching(`^Not using ${machine.env.PATH}/${name}: .*${reason}`);
+
+  // The system's package is the same one again, so it is not offered.
+  await expect(ensureServers([need], machine)).rejects.toThrow("micromamba create");
+  expect([machine.said, machine.calls()]).toEqual([[passedOver], []]);
+
+  machine.env.STOCKLOCK_SERVER_PATH += `:${dirname(requireServer(need === "database" ? defaultFlavor() : need))}`;
+  await ensureServers([need], machine);
+  expect([machine.said, readdirSync(machine.dataDir)]).toEqual([[passedOver, passedOver], []]);
+});
+
+test("Redis 6.0 is on PATH, with conda at hand: a newer one is installed and used", async () => {
+  const machine = bareMachine({ "redis-server": OLD_REDIS, micromamba: makeRedisIn("$4/bin") });
+  await ensureServers(["redis"], machine);
+  expect(findServer("redis", machine.env)).toContain(".cache/stocklock/servers/redis");
+});
+
+test("a real database that cannot read the data folder fails the check that a confined one fails", () => {
+  const real = requireServer(defaultFlavor());
+  const blind = bareMachine({
+    mysqld: `case "$1" in --defaults-file=*) /bin/rm "\${1#*=}";; esac; exec "${real}" "$@"`,
+  });
+  expect(findServer(defaultFlavor(), blind.env)).toBeDefined();
+  expect(findServer(defaultFlavor(), blind.env, tempDir())).toBeUndefined();
 });
