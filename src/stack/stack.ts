@@ -35,6 +35,8 @@ export interface StackOptions {
   /** Aborting it gives up the start. */
   signal?: AbortSignal;
   onStarted?(server: Server): void;
+  /** Runs once the nodes are ready, while nobody can reach them through nginx yet. */
+  beforeNginx?(stack: Pick<Stack, "nodes" | "adminToken">): Promise<unknown>;
 }
 
 export interface Stack {
@@ -91,6 +93,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       }),
     );
 
+    await options.beforeNginx?.({ nodes, adminToken });
     const nginx = await tiers.add(startNginx({ dir: join(dir, "nginx"), port: options.port, nodePorts, signal }));
     return { url: nginx.url, adminToken, redisUrl, mysqlUrl, nodes, nginx, redis, mysql, stop: () => tiers.stop() };
   } catch (error) {

@@ -28,6 +28,8 @@ export interface UpFlags extends Pick<StackOptions, "script" | "args"> {
 }
 
 type Say = (line: string) => void;
+/** `remaining` is the default item's stock at the start. */
+type StockedStack = Stack & { remaining: number };
 
 /** Runs the whole stack until `signal` aborts. `env` holds the nodes' settings. */
 export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<void> {
@@ -36,10 +38,10 @@ export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, si
   const claim = claimDataFolder(dir);
   let stack: Stack | undefined;
   try {
-    stack = await start({ ...flags, data: dir }, env, say, signal);
-    const remaining = await stockDefaultItem(stack, flags.stock);
+    const started = await start({ ...flags, data: dir }, env, say, signal);
+    stack = started;
     claim.publish(stack);
-    say(describeStack(stack, { dir, remaining, env, hasDashboard: !flags.script }));
+    say(describeStack(stack, { dir, remaining: started.remaining, env, hasDashboard: !flags.script }));
     flags.onReady?.(stack);
     if (!signal.aborted) await once(signal, "abort");
     say("Stopping");
@@ -49,7 +51,7 @@ export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, si
   }
 }
 
-async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<Stack> {
+async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: AbortSignal): Promise<StockedStack> {
   const { data: dir, nodePorts } = flags;
   const redisUrl = env.REDIS_URL || undefined;
   const mysqlUrl = env.MYSQL_URL || undefined;
@@ -66,6 +68,7 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
   if (redisUrl) say(`  waiting for the Redis in REDIS_URL, ${withoutSecrets(redisUrl)}`);
   if (mysqlUrl) say(`  waiting for the database in MYSQL_URL, ${withoutSecrets(mysqlUrl)}`);
   const mysqlPort = mysqlUrl ? undefined : await usualMysqlPort(dir, [port, ...nodePorts]);
+  let remaining = 0;
   const stack = await startStack({
     dir,
     port,
@@ -80,12 +83,17 @@ async function start(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, signal: A
     env,
     signal,
     onStarted: (server) => say(`  ${server.name} is up (process ${server.pid})`),
+    // A script may buy as soon as nginx answers.
+    async beforeNginx(ready) {
+      remaining = await stockDefaultItem(ready, flags.stock);
+    },
   });
   const { mysql, redis, nodes, nginx } = stack;
   const servers = [mysql, ...(redis?.servers ?? []), ...(redis?.sentinels ?? []), ...nodes, nginx];
   const stopRestarting = restartOnCrash(servers, say, signal);
   return {
     ...stack,
+    remaining,
     stop() {
       stopRestarting();
       return stack.stop();
@@ -119,7 +127,10 @@ async function usualMysqlPort(dir: string, reserved: number[]): Promise<number> 
 }
 
 /** Sets the default item's stock if asked to, or if there is no such item yet. Returns what is in stock. */
-async function stockDefaultItem(stack: Stack, stock: number | undefined): Promise<number> {
+async function stockDefaultItem(
+  stack: Pick<Stack, "nodes" | "adminToken">,
+  stock: number | undefined,
+): Promise<number> {
   const request = (method: string, body?: object): Promise<Response> =>
     fetch(`${stack.nodes[0]?.url}/items/default`, {
       method,

@@ -6,8 +6,10 @@ import { expect, onTestFinished, test } from "vitest";
 import { withoutSecrets } from "../../src/stack/banner.js";
 import { packageFile } from "../../src/stack/files.js";
 import { freePorts } from "../../src/stack/ports.js";
+import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { claimDataFolder, findRunningStack } from "../../src/stack/running.js";
+import { sql } from "../support/client.js";
 import { newDatabase, tempDir } from "../support/stack.js";
 import { descendants, run, stillRunning } from "./processes.js";
 
@@ -56,6 +58,20 @@ test("up sells, restarts a dead node, keeps its folder to itself, and has the da
   await next.printed(READY);
   expect(next.output()).toContain("998 in stock");
   expect(findRunningStack(data)).toMatchObject({ mysqlUrl: running?.mysqlUrl, adminToken: running?.adminToken });
+});
+
+test("up on new data: the first purchase after health on nginx's port succeeds", SLOW, async () => {
+  const { url, up, buy } = await place();
+  const mysqlUrl = await newDatabase();
+  const proxy = await startProxy(Number(new URL(mysqlUrl).port));
+  onTestFinished(() => proxy.close());
+  const running = up([], { MYSQL_URL: proxy.inFrontOf(mysqlUrl) });
+  await running.printed(/node3 is up/);
+  proxy.delay(100); // Stocking the item now takes longer than starting nginx.
+
+  await expect.poll(async () => (await fetch(`${url}/actuator/health/liveness`)).status, { interval: 5 }).toBe(200);
+  expect(await sql(mysqlUrl, "SELECT num FROM lock_test")).toEqual([{ num: 1000 }]);
+  expect(await (await buy()).json()).toMatchObject({ remaining: 999 });
 });
 
 test("a killed up leaves no process, and the next one takes its folder and sets the stock", SLOW, async () => {
