@@ -57,3 +57,14 @@ test("a failed build fails the set-up, and is tried again next time", () => {
 test("as the prepare step of an install without the compiler, it does nothing", () => {
   expect(project().setUp("--no-install")).toEqual({ status: 0, calls: [] });
 });
+
+test.for(["prestart", "bench"])("under cmd.exe, the script %s advises WSL or compose before it needs exec", (name) => {
+  const { scripts } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+  const windows = join(tempDir(), "windows.cjs");
+  writeFileSync(windows, 'Object.defineProperty(process, "platform", { value: "win32" });');
+  const env = { PATH: process.env.PATH, NODE_OPTIONS: `--require ${JSON.stringify(windows)}` };
+  const withoutExec = scripts[name].replace("exec ", "no-such-command ");
+
+  const { status, stderr } = spawnSync(withoutExec, { shell: true, cwd: project().dir, env, encoding: "utf8" });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^stocklock: .*docker compose.*WSL\.\n$/)]);
+});
