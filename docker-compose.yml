@@ -33,12 +33,15 @@ x-node: &node
 
 services:
   nginx:
-    image: nginx:1.28-alpine
+    image: docker.io/library/nginx:1.28-alpine
     restart: unless-stopped
-    ports: ["127.0.0.1:${NGINX_PORT:-888}:888"]
-    volumes:
-      - ./nginx/nginx.conf:/etc/nginx/nginx.conf:ro
-      - ./nginx/compose:/etc/nginx/local:ro
+    ports: ["127.0.0.1:${NGINX_PORT:-888}:888"] # A rootless engine needs NGINX_PORT=8888.
+    environment:
+      NGINX_ENTRYPOINT_LOCAL_RESOLVERS: "1" # For nginx/templates.
+    volumes: # With z, SELinux lets a container read them.
+      - ./nginx/nginx.conf:/etc/nginx/nginx.conf:ro,z
+      - ./nginx/compose:/etc/nginx/local:ro,z
+      - ./nginx/templates:/etc/nginx/templates:ro,z
     depends_on:
       node1: { condition: service_healthy }
       node2: { condition: service_healthy }
@@ -65,7 +68,7 @@ services:
     ports: ["127.0.0.1:${NODE3_PORT:-9092}:9092"]
 
   redis:
-    image: redis:8-alpine
+    image: docker.io/library/redis:8-alpine
     restart: unless-stopped
     # Any other policy may drop a held lock. Locks last seconds, so nothing is saved.
     command: [redis-server, --maxmemory-policy, noeviction, --save, ""]
@@ -77,7 +80,7 @@ services:
       start_period: 10s
 
   mysql:
-    image: mysql:8.4
+    image: docker.io/library/mysql:8.4
     restart: unless-stopped
     environment:
       # Demo credentials, for this machine only. Override them before the first start.
@@ -88,7 +91,7 @@ services:
     ports: ["127.0.0.1:${MYSQL_PORT:-3307}:3306"] # Not 3306, which a local MySQL may have.
     volumes:
       - mysql-data:/var/lib/mysql
-      - ./sql/demo:/docker-entrypoint-initdb.d:ro
+      - ./sql/demo:/docker-entrypoint-initdb.d:ro,z
     healthcheck:
       # Over TCP: the temporary server that sets up a new volume answers on the socket.
       test: [CMD, mysqladmin, ping, --host=127.0.0.1, --silent]

@@ -1,6 +1,6 @@
 // There is no Docker engine here: these tests check every part of the compose stack that runs without one.
 import { spawnSync } from "node:child_process";
-import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { delimiter, join, relative } from "node:path";
 import mysql from "mysql2/promise";
@@ -16,7 +16,8 @@ import { buyOne, run } from "./support.js";
 interface Service {
   environment: Record<string, string>;
   ports: { host_ip: string; published: string; target: number }[];
-  volumes: { source: string; target: string }[];
+  image?: string;
+  volumes: { type: string; source: string; target: string; bind?: { selinux?: string } }[];
   depends_on?: Record<string, { condition: string }>;
   healthcheck: { test: string[] };
   command: string[];
@@ -63,6 +64,16 @@ describe("docker-compose config", () => {
     for (const service of Object.values(services)) expect(service.healthcheck.test[0]).toBe("CMD");
     for (const name of NODES) expect(services[name].depends_on).toMatchObject({ redis: healthy, mysql: healthy });
     expect(services.nginx.depends_on).toMatchObject({ node1: healthy, node2: healthy, node3: healthy });
+  });
+
+  test("Podman, rootless Docker or SELinux: full image names, labelled mounts and one setting for the port", async () => {
+    const services = Object.values(await composeConfig({ NGINX_PORT: 8888 }));
+
+    for (const { image, volumes = [], ports } of services) {
+      if (image) expect(image).toMatch(/^docker\.io\//);
+      for (const { type, bind } of volumes) if (type === "bind") expect(bind?.selinux).toBe("z");
+      for (const port of ports) expect(Number(port.published)).toBeGreaterThan(1023);
+    }
   });
 
   test("overridden ports, credentials and settings reach the services", async () => {
@@ -156,6 +167,12 @@ test("a current nginx accepts what compose mounts, which names the ports that th
     expect(read("servers")).toContain(`server ${name}:${environment.PORT} resolve`);
     expect(String(ports[0]?.target)).toBe(environment.PORT);
   }
+
+  // As the image's entry point does.
+  expect(services.nginx.environment.NGINX_ENTRYPOINT_LOCAL_RESOLVERS).toBe("1");
+  const template = readFileSync(join(dir, "templates/resolver.conf.template"), "utf8");
+  mkdirSync(join(dir, "conf.d"));
+  writeFileSync(join(dir, "conf.d/resolver.conf"), template.replace(/\$\{NGINX_LOCAL_RESOLVERS\}/, "127.0.0.1"));
 
   // Even `nginx -t` opens its port and files, and looks up its user. Those belong to the container.
   const user = `user ${userInfo().username} ${(await run("id", ["-gn"])).stdout.trim()};`;
