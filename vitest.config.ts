@@ -28,7 +28,7 @@ function project(
 }
 
 /** The project "mysql" runs these. */
-const NOT_ABOUT_THE_DATABASE = "**/{nginx,redis-access}.test.ts";
+const NOT_ABOUT_THE_DATABASE = "**/{nginx,redis-*}.test.ts";
 
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 

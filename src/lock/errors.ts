@@ -29,9 +29,15 @@ export function timeoutError(key: string, waitMs: number): LockError {
   return new LockError("LOCK_TIMEOUT", key, `was still held by someone else after ${waitMs} ms`);
 }
 
+/** The client is the caller's, so the lock may not close its connection. */
+const SWITCHOVER_ADVICE =
+  " (This server is a replica. To follow a switchover, an ioredis client needs the option" +
+  ' reconnectOnError: (error) => error.message.includes("READONLY"))';
+
 export function unavailableError(key: string, cause?: unknown): LockError {
   const detail = cause instanceof Error ? cause.message : "Redis did not answer in time";
-  return new LockError("LOCK_UNAVAILABLE", key, `is unavailable: ${detail}`, cause);
+  const advice = /\bREADONLY\b/.test(detail) ? SWITCHOVER_ADVICE : "";
+  return new LockError("LOCK_UNAVAILABLE", key, `is unavailable: ${detail}${advice}`, cause);
 }
 
 export function closedError(key: string): LockError {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeServer } from "../../stack/node.js";
 import { until } from "../../stack/until.js";
 import { type Drill, LOCK_TTL_MS, metric } from "./drill.js";
+import { redisSwitchover } from "./redis-switchover.js";
 
 export const redisDrills: Drill[] = [
   {
@@ -41,6 +42,7 @@ export const redisDrills: Drill[] = [
       tell("Redis was killed twice, and came back without its data.");
     },
   },
+  redisSwitchover,
   {
     name: "redis-optional",
     about: "Redis is killed, and later frozen, with ON_REDIS_DOWN=continue",

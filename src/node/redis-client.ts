@@ -1,0 +1,104 @@
+import { connect as connectTls } from "node:tls";
+import { Cluster, Redis, type RedisOptions } from "ioredis";
+import { RedisTls } from "./redis-tls.js";
+import type { RedisAddress, RedisServer } from "./redis-url.js";
+
+const CONNECT_TIMEOUT_MS = 2000;
+/** Well below the time after which a firewall forgets an idle connection. */
+const KEEP_ALIVE_MS = 15_000;
+
+type OnError = (error: Error) => void;
+
+/** A client that comes back well within a lease, and piles up no commands while Redis is unavailable. */
+export function openClient(address: RedisAddress, onError: OnError): Redis | Cluster {
+  const tls = address.tls ? new RedisTls(address) : undefined;
+  const first = address.servers[0] as RedisServer;
+  if (address.kind === "single") {
+    return new Redis({ ...primaryOptions(address), ...first, tls: tls?.forHost(first.host) }).on("error", onError);
+  }
+  if (tls) reportCertificate(first, tls, onError);
+  if (address.kind === "sentinel") return openSentinel(address, tls).on("error", onError);
+  return openCluster(address, tls).on("error", onError).on("node error", onError);
+}
+
+function openCluster(address: RedisAddress, tls: RedisTls | undefined): Cluster {
+  const withTls = (server: RedisServer) => ({ ...server, ...(tls && { tls: tls.forHost(server.host) }) });
+  return new Cluster(address.servers.map(withTls), {
+    redisOptions: commonOptions(address),
+    clusterRetryStrategy: retryStrategy,
+    enableOfflineQueue: false,
+    ...(tls && {
+      // ioredis would replace a name by its address, and check the certificate against that.
+      dnsLookup: (name, done) => done(null, name),
+      // The only way to give a discovered server options of its own.
+      natMap: (hostAndPort: string) => withTls(serverAt(hostAndPort)),
+    }),
+  });
+}
+
+function openSentinel(address: RedisAddress, tls: RedisTls | undefined): Redis {
+  const { servers, name, password, options } = address;
+  const sentinelPassword = options.sentinelPassword ?? password;
+  return new Redis({
+    ...primaryOptions(address),
+    name,
+    sentinels: servers,
+    // A sentinel that has no password takes any for the user "default".
+    sentinelUsername: options.sentinelUsername ?? (sentinelPassword && "default"),
+    sentinelPassword,
+    sentinelRetryStrategy: retryStrategy,
+    sentinelCommandTimeout: 500,
+    failoverDetector: true,
+    ...(tls && {
+      tls: tls.trust,
+      sentinelTLS: tls.forSentinels(servers),
+      enableTLSForSentinelMode: true,
+      // ioredis hands what this returns for the primary to tls.connect.
+      natMap(hostAndPort: string) {
+        const server = serverAt(hostAndPort);
+        return { ...tls.forHost(server.host), ...server };
+      },
+    }),
+  });
+}
+
+function commonOptions({ username, password, options }: RedisAddress) {
+  return {
+    username,
+    password,
+    family: Number(options.family ?? 0),
+    maxRetriesPerRequest: 1,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    socketTimeout: 2000,
+    disconnectTimeout: 200,
+    keepAlive: KEEP_ALIVE_MS,
+  } satisfies RedisOptions;
+}
+
+/** For a client with one connection, which must lead to the primary. A cluster redirects by itself. */
+function primaryOptions(address: RedisAddress) {
+  return {
+    ...commonOptions(address),
+    db: address.db,
+    retryStrategy,
+    // After a switchover the old connection leads to a replica, and a new one to the primary.
+    reconnectOnError: (error: Error) => /\b(READONLY|MASTERDOWN)\b/.test(error.message),
+  } satisfies RedisOptions;
+}
+
+function retryStrategy(attempt: number): number {
+  return Math.min(attempt * 25, 200);
+}
+
+/** For Sentinel and Cluster, ioredis reports an untrusted certificate only as a closed connection. */
+function reportCertificate(server: RedisServer, tls: RedisTls, onError: OnError): void {
+  const socket = connectTls({ ...tls.forHost(server.host), ...server, timeout: CONNECT_TIMEOUT_MS }, () =>
+    socket.end(),
+  );
+  socket.on("error", onError).on("timeout", () => socket.destroy());
+}
+
+function serverAt(hostAndPort: string): RedisServer {
+  const colon = hostAndPort.lastIndexOf(":");
+  return { host: hostAndPort.slice(0, colon), port: Number(hostAndPort.slice(colon + 1)) };
+}
