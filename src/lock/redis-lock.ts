@@ -1,5 +1,5 @@
 import type { LockClient } from "./client.js";
-import { LockError, unavailableError } from "./errors.js";
+import { closedError, LockError, unavailableError } from "./errors.js";
 import type { LockState } from "./inspect.js";
 import type { Lease, OwnLease } from "./lease.js";
 import { Lines } from "./lines.js";
@@ -16,6 +16,7 @@ import {
   type Terms,
   wrongType,
 } from "./options.js";
+import { probe } from "./probe.js";
 import { type Topology, topologyOf } from "./topologies/topology.js";
 import { within } from "./within.js";
 
@@ -28,6 +29,7 @@ export type LeaseOn<K extends Keys> = K extends string ? Lease : MultiLease;
 /** A fair, fenced lock on Redis. One instance serves every key. */
 export class RedisLock {
   readonly #settings: Settings;
+  readonly #clients: readonly LockClient[];
   readonly #topology: Topology;
   readonly #lines: Lines;
   #closing: Promise<void> | undefined;
@@ -35,6 +37,7 @@ export class RedisLock {
   /** A list of clients makes a Redlock over their servers. */
   constructor(client: LockClient | readonly LockClient[], options: LockOptions = {}) {
     this.#settings = readSettings(options);
+    this.#clients = [client].flat();
     this.#topology = topologyOf(client, this.#settings.replicas);
     this.#lines = new Lines(this.#topology, this.#settings);
   }
@@ -83,6 +86,13 @@ export class RedisLock {
     const state = await within(INSPECT_ANSWER_MS, asking, undefined);
     if (!state || state instanceof LockError) throw state ?? unavailableError(key);
     return { ...state, waiters: state.waiters + this.#lines.waitingFor(key) };
+  }
+
+  /** For a health check: takes and releases a key of its own that begins with `keyPrefix`, or says why it cannot. */
+  async probe(keyPrefix = "probe:"): Promise<void> {
+    if (typeof keyPrefix !== "string") throw wrongType("keyPrefix", "a string", keyPrefix);
+    if (this.#closing) throw closedError(keyPrefix);
+    await probe(this.#topology, this.#clients, this.#settings.prefix + keyPrefix);
   }
 
   /**

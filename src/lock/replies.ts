@@ -8,6 +8,8 @@ import { within } from "./within.js";
 const RELEASE_ANSWER_MS = 1000;
 const RELEASE_RETRY_MS = 200;
 const RELEASE_RETRIES = 30;
+/** A command that is denied inside a script has no NOPERM code, and its wording depends on the version. */
+const PERMANENT_ERROR = /\b(NOAUTH|NOPERM|WRONGPASS|WRONGTYPE|ACL failure|user executing the script)\b/;
 
 export function toAttempt(client: LockClient, reply: Promise<unknown>): Promise<Attempt> {
   return reply.then(
@@ -51,5 +53,5 @@ export function settleRelease(
 }
 
 function isPermanent(client: LockClient, error: unknown): boolean {
-  return client.status === "end" || /\b(NOAUTH|NOPERM|WRONGPASS|WRONGTYPE)\b/.test((error as Error).message);
+  return client.status === "end" || PERMANENT_ERROR.test((error as Error).message);
 }

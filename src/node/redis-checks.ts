@@ -1,26 +1,48 @@
-import { withDeadline } from "../stock/deadline.js";
 import { LOCK_PREFIX } from "../stock/rounds.js";
 import type { LockServers } from "./redis.js";
 import { succeedsWithin } from "./within.js";
 
 const ANSWER_MS = 1000;
-const SILENCE_MS = 2500;
+/** The lock's scripts use SET with PXAT. */
+const OLDEST_VERSION = "6.2";
+const RIGHTS = `~${LOCK_PREFIX}* +@read +@write +@scripting +@connection +time +info`;
+const DENIED = /NOPERM|ACL failure|user executing the script/;
+
 /** No item has an empty SKU. */
 export const PROBE_KEY: string = LOCK_PREFIX;
 
-/** Fails if Redis takes no writes, as when it is full or a replica. XX makes no key. */
+/** Takes and releases a lock. The hash tag makes every node ask the same server of a cluster. */
 export function checkLockable(redis: LockServers): Promise<void> {
-  const checking = redis.enoughPass((client) => client.set(PROBE_KEY, "", "PX", 1, "XX"));
-  // While no sentinel answers, ioredis keeps a command waiting for good.
-  return withDeadline(SILENCE_MS, checking, () => new Error("no answer"));
+  return redis.lock.probe(`${LOCK_PREFIX}{probe}`);
+}
+
+/** Waiting will not help: the server or the user must be changed. */
+export class UnfitRedisError extends Error {}
+
+/** The best explanation of why `checkLockable` failed with `error`. */
+export async function explainLockFailure(redis: LockServers, error: unknown): Promise<unknown> {
+  const cause = (error instanceof Error && error.cause) || error;
+  const message = cause instanceof Error ? cause.message : "";
+  if (DENIED.test(message)) return new UnfitRedisError(`the user needs the rights ${RIGHTS}. Redis said: ${message}`);
+  // Only a server that has answered is worth asking for its version.
+  const versions = /\bERR\b/.test(message) ? await infoField(redis, "server", "redis_version") : [];
+  const old = versions.find((version) => version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0);
+  if (old) return new UnfitRedisError(`Redis ${old} is too old: ${OLDEST_VERSION} or later is needed`);
+  return redis.refusal() ?? cause;
 }
 
 /** An eviction policy that can drop a held lock, if a server tells of one. */
 export async function riskyEvictionPolicy(redis: LockServers): Promise<string | undefined> {
-  const policies: (string | undefined)[] = [];
+  return (await infoField(redis, "memory", "maxmemory_policy")).find((policy) => policy !== "noeviction");
+}
+
+/** One field of INFO, from each primary that tells it in time. */
+async function infoField(redis: LockServers, section: string, field: string): Promise<string[]> {
+  const values: string[] = [];
   const asking = redis.primaries().map(async (server) => {
-    policies.push(/^maxmemory_policy:(\S+)/m.exec(await server.info("memory"))?.[1]);
+    const value = new RegExp(`^${field}:(\\S+)`, "m").exec(await server.info(section))?.[1];
+    if (value) values.push(value);
   });
   await succeedsWithin(ANSWER_MS, Promise.allSettled(asking));
-  return policies.find((policy) => policy && policy !== "noeviction");
+  return values;
 }

@@ -5,7 +5,7 @@ import { errorCode } from "../mysql/connection.js";
 import { MigrationError, migrate, migrationAdvice } from "../mysql/migrate.js";
 import type { Core } from "./core.js";
 import { describeError } from "./log.js";
-import { checkLockable, riskyEvictionPolicy } from "./redis-checks.js";
+import { checkLockable, explainLockFailure, riskyEvictionPolicy, UnfitRedisError } from "./redis-checks.js";
 import type { Settings } from "./settings.js";
 
 const RETRY_MS = 250;
@@ -37,7 +37,7 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
     try {
       await checkLockable(core.redis);
     } catch (error) {
-      const cause = core.redis.refusal() ?? error;
+      const cause = await explainLockFailure(core.redis, error);
       if (!core.optionalLock || needsAPerson(cause)) throw cause;
     }
   });
@@ -63,6 +63,7 @@ function needsAPerson(error: unknown): boolean {
   }
   return (
     error instanceof MigrationError ||
+    error instanceof UnfitRedisError ||
     /^(ER_|PUBLIC_KEY|HANDSHAKE_)/.test(code) ||
     /command denied/.test(error.message) ||
     /WRONGPASS|NOAUTH|NOPERM|certificate/.test(error.message) ||

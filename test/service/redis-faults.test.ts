@@ -1,0 +1,79 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../src/stack/ports.js";
+import { startProxy } from "../../src/stack/proxy.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { clientsOf, stocklock, tally, times } from "../support/client.js";
+import { startRedisPair } from "../support/redis-pair.js";
+import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
+
+const RIGHTS = "~lock:stock:* +@read +@write +@scripting +@connection +time +info";
+
+async function ownRedis() {
+  const server = await startRedis({ dir: tempDir() });
+  const proxy = await startProxy(server.port);
+  onTestFinished(async () => void (await Promise.all([proxy.close(), server.kill()])));
+  return { server, proxy, url: proxy.inFrontOf(server.url) };
+}
+
+async function shop(options) {
+  const stack = await startTestStack({ nodeCount: 1, ...options });
+  onTestFinished(() => stack.stop());
+  const clients = clientsOf(stack);
+  return { stack, ...clients, sku: await clients.api.newItem(1000) };
+}
+
+async function failedStart(REDIS_URL, more = {}) {
+  const env = { REDIS_URL, MYSQL_URL: await newDatabase(), PORT: String(await freePort()), ...more };
+  const { code, stderr } = await stocklock(["serve"], { STARTUP_TIMEOUT_MS: "20000", ...env });
+  expect(code).toBe(1);
+  return stderr;
+}
+
+test("Redis switches over: the next buyer is served within a timeout of 3 s", async () => {
+  const { url, switchOver } = await startRedisPair();
+  const { api, sku } = await shop({ redisUrl: url, env: { REQUEST_TIMEOUT_MS: "3000" } });
+  await switchOver();
+  expect(tally(await times(10, () => api.buy({ sku })))).toEqual({ 200: 10 });
+});
+
+test("an ACL user without +time: the start fails and names the rights, even if Redis is optional", async () => {
+  const { server } = await ownRedis();
+  await server.call("ACL", "SETUSER", "shop", "on", ">test", ...RIGHTS.split(" "), "-time");
+  const stderr = await failedStart(server.url.replace("//", "//shop:test@"), { ON_REDIS_DOWN: "continue" });
+  expect(stderr).toContain(`REDIS_URL: the user needs the rights ${RIGHTS}`);
+});
+
+test("Redis 6.0: the start fails and names the version", async () => {
+  const { server } = await ownRedis();
+  // A current Redis that gives its version as 6.0, and does not know PXAT. Each edit keeps the length.
+  const version = (line) => `redis_version:6.${"0".repeat(line.length - "redis_version:6.".length)}`;
+  const relay = createServer((client) => {
+    const upstream = connect(server.port, "127.0.0.1");
+    client.on("data", (data) => upstream.write(String(data).replaceAll("PXAT", "XXXX")));
+    upstream.on("data", (data) => client.write(String(data).replace(/redis_version:[\d.]+/, version)));
+    for (const socket of [client, upstream]) socket.on("error", () => {});
+    client.on("close", () => upstream.destroy());
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void relay.close());
+  await once(relay, "listening");
+
+  expect(await failedStart(`redis://127.0.0.1:${relay.address().port}`)).toMatch(/REDIS_URL: Redis 6\.0+ is too old/);
+});
+
+test("readiness really takes a lock: nodes that are probed at once stay UP, until +time is taken away", async () => {
+  const { server } = await ownRedis();
+  await server.call("ACL", "SETUSER", "shop", "on", ">test", ...RIGHTS.split(" "));
+  const { nodes, sku } = await shop({ redisUrl: server.url.replace("//", "//shop:test@"), nodeCount: 2 });
+  const probeAll = () => times(20, (at) => nodes[at % 2].get("/actuator/health/readiness"));
+  const locks = await nodes[0].metric("stocklock_lock_wait_seconds_count");
+
+  for (let round = 0; round < 5; round++) expect(tally(await probeAll())).toEqual({ 200: 20 });
+  const othersKeys = async () => (await server.call("KEYS", "*")).filter((key) => !key.includes(sku));
+  await expect.poll(othersKeys, { timeout: 2000 }).toEqual([]);
+  expect(await nodes[0].metric("stocklock_lock_wait_seconds_count")).toBe(locks);
+
+  await server.call("ACL", "SETUSER", "shop", "-time");
+  expect(tally(await probeAll())).toEqual({ 503: 20 });
+});
