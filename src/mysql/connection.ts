@@ -1,31 +1,35 @@
+import { connect, isIP, type Socket } from "node:net";
 import type { ConnectionOptions } from "mysql2/promise";
+import { type MysqlAddress, parseMysqlUrl } from "./url.js";
+
+/** Firewalls forget a connection that is idle for minutes, and the system's own default is two hours. */
+const KEEP_ALIVE_MS = 15_000;
 
 /** Whatever the server's defaults, statements here mean the same. */
 export const SESSION_SETUP =
   "SET SESSION time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1";
 
 export function connectionOptions(url: string): ConnectionOptions {
+  const address = { trace: false, keepAliveInitialDelay: KEEP_ALIVE_MS, ...parseMysqlUrl(url) };
+  const isTlsToIp = address.ssl !== undefined && isIP(address.host) !== 0 && !address.socketPath;
   return {
-    uri: url,
+    ...address,
     charset: "utf8mb4",
     jsonStrings: true,
-    trace: false,
     flags: ["-LOCAL_FILES"],
     // MySQL 8.4's password login needs TLS or the server's key. On loopback nobody can swap that key on its way.
-    ...(isLoopback(new URL(url).hostname) && { allowPublicKeyRetrieval: true }),
+    ...(isLoopback(address.host) && { allowPublicKeyRetrieval: true }),
+    ...(isTlsToIp && { stream: () => socketNamedByIp(address) }),
   };
 }
 
-const NUMERIC_OPTIONS =
-  /^(connectTimeout|connectionLimit|idleTimeout|keepAliveInitialDelay|maxIdle|maxAllowedPacket|maxPreparedStatements|queueLimit)$/;
-const OTHER_OPTIONS =
-  /^(ssl|serverPublicKey|allowPublicKeyRetrieval|enableCleartextPlugin|insecureAuth|socketPath|localAddress|user|password[123]?|compress|connectAttributes|enableKeepAlive|gracefulEnd|waitForConnections|charset|timezone|flags|dateStrings|decimalNumbers|supportBigNumbers|bigNumberStrings|multipleStatements|disableEval|trace)$/;
-
-/** mysql2 only warns of an option that it does not know, so `useSSL=true` would connect without TLS. */
-export function badOption(url: URL): string | undefined {
-  const isGood = ([name, value]: [string, string]) =>
-    NUMERIC_OPTIONS.test(name) ? /^\d+$/.test(value) : OTHER_OPTIONS.test(name);
-  return [...url.searchParams].find((option) => !isGood(option))?.[0];
+/**
+ * mysql2 does not tell Node's TLS which IP address it dialled, so the certificate would be compared with "localhost".
+ * The socket's `_host` is the only other place where Node looks for the name.
+ */
+function socketNamedByIp({ host, port, enableKeepAlive, keepAliveInitialDelay }: MysqlAddress): Socket {
+  const socket = connect({ host, port, noDelay: true, keepAlive: enableKeepAlive !== false, keepAliveInitialDelay });
+  return Object.assign(socket, { _host: host });
 }
 
 export function isLoopback(host: string): boolean {

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { z } from "zod";
-import { badOption } from "../mysql/connection.js";
+import { parseMysqlUrl } from "../mysql/url.js";
 import { wholeNumber } from "../stock/fields.js";
 import type { Environment } from "./environment.js";
 import { parseRedisUrl } from "./redis-url.js";
@@ -25,7 +25,6 @@ export interface Settings {
 export const DEFAULT_REDIS_URL = "redis://127.0.0.1:6379";
 
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
-const ENCODING_HINT = "with any @ : / ? # or % in the password percent-encoded";
 
 const token = z.string().regex(/^[!-~]+$/, "must be ASCII without spaces");
 
@@ -40,22 +39,12 @@ const fields = {
     .describe("shown in answers, logs and the ledger (host name and port)"),
   redisUrl: z
     .string()
-    .superRefine((text, context) => {
-      try {
-        parseRedisUrl(text);
-      } catch (error) {
-        context.addIssue((error as Error).message);
-      }
-    })
+    .superRefine(readableBy(parseRedisUrl))
     .default(DEFAULT_REDIS_URL)
     .describe(`where the locks are (${DEFAULT_REDIS_URL})`),
   mysqlUrl: z
     .string("is required, as in mysql://user:password@host:3306/database")
-    .refine(isMysqlUrl, `must look like mysql://user:password@host:port/database, ${ENCODING_HINT}`)
-    .superRefine((text, context) => {
-      const option = isMysqlUrl(text) && badOption(new URL(text));
-      if (option) context.addIssue(`has an unknown or ill-formed option, "${option}". TLS is ssl={} in mysql2`);
-    })
+    .superRefine(readableBy(parseMysqlUrl))
     .describe("where the stock is"),
   adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
   apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),
@@ -107,17 +96,12 @@ export function readSettings(flags: Flags, environment: Environment): Settings {
   return { ...result.data, nodeName: result.data.nodeName ?? `${hostname()}:${result.data.port}` };
 }
 
-function isMysqlUrl(text: string): boolean {
-  const url = parseUrl(text);
-  return url?.protocol === "mysql:" && /^\/[^/@]+$/.test(url.pathname);
-}
-
-function parseUrl(text: string): URL | undefined {
-  try {
-    const url = new URL(text);
-    decodeURIComponent(url.username + url.password);
-    return url.hostname && !url.hash ? url : undefined;
-  } catch {
-    return undefined;
-  }
+function readableBy(parse: (text: string) => unknown): (text: string, context: z.RefinementCtx) => void {
+  return (text, context) => {
+    try {
+      parse(text);
+    } catch (error) {
+      context.addIssue((error as Error).message);
+    }
+  };
 }

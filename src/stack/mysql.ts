@@ -14,6 +14,8 @@ export interface MysqlOptions {
   port?: number;
   /** Default: the one that made the data in `dir`, or else the one that is installed. */
   flavor?: Flavor;
+  /** More arguments for the server. */
+  args?: string[];
   signal?: AbortSignal;
 }
 
@@ -50,7 +52,7 @@ export async function startMysql(options: MysqlOptions): Promise<MysqlServer> {
     name: flavor,
     port,
     command: program,
-    args: serverArgs(dir, port, flavor),
+    args: [...serverArgs(dir, port, flavor), ...(options.args ?? [])],
     cwd: dir,
     logFile: join(dir, "mysql.log"),
     probe: () => execute(urls.rootUrl, ["SELECT 1"]),
