@@ -30,6 +30,9 @@ function project(
 /** The project "mysql" runs these. */
 const NOT_ABOUT_THE_DATABASE = "**/{nginx,redis-*}.test.ts";
 
+/** It needs git and the project's history. */
+const ONLY_IN_THE_FULL_SUITE = "**/upgrade.test.ts";
+
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 
 export default defineConfig({
@@ -46,7 +49,7 @@ export default defineConfig({
             project("lab", ["lab"], withDatabase("mysql")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]
-        : [project("service", ["service"], withDatabase("database"))]),
+        : [project("service", ["service"], withDatabase("database"), [ONLY_IN_THE_FULL_SUITE])]),
     ],
   },
 });

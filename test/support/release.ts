@@ -1,0 +1,25 @@
+import { execFile } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { packageFile } from "../../src/stack/files.js";
+import { tempDir } from "./stack.js";
+
+const run = promisify(execFile);
+
+/** Builds an earlier release from git, with today's node_modules. Returns the path of its command. */
+export async function buildRelease(commit: string): Promise<string> {
+  const dir = tempDir();
+  const archive = join(dir, "release.tar");
+  await run("git", ["archive", "--output", archive, commit], { cwd: packageFile(".") }).catch((error) => {
+    const advice = "This test needs git and the whole history: in a shallow clone, run `git fetch --unshallow`.";
+    throw new Error(`Release ${commit} cannot be read from git. ${advice}\n${error.message}`);
+  });
+  await run("tar", ["-xf", archive], { cwd: dir });
+  symlinkSync(packageFile("node_modules"), join(dir, "node_modules"));
+  const PATH = [packageFile("node_modules/.bin"), process.env.PATH].join(delimiter);
+  await run(process.execPath, ["scripts/build.js"], { cwd: dir, env: { ...process.env, PATH } }).catch((error) => {
+    throw new Error(`Release ${commit} does not build.\n${error.stdout}${error.stderr}`);
+  });
+  return join(dir, "dist/cli/main.js");
+}
