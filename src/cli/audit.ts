@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { withFrozenStore } from "../mysql/frozen-store.js";
+import { withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { audit } from "../stock/audit/audit.js";
 import type { AuditReport } from "../stock/audit/report.js";
 import { withDatabase } from "./database.js";
@@ -14,7 +14,7 @@ export function auditCommand(): Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_CHECK))
     .action(async (flags: TargetFlags & { json?: boolean }) => {
       process.exitCode = COULD_NOT_CHECK;
-      const report = await withDatabase(flags, (database) => withFrozenStore(database, audit));
+      const report = await withDatabase(flags, (database) => withSnapshotReader(database, audit));
       console.log(flags.json ? JSON.stringify(report, null, 2) : describe(report));
       process.exitCode = report.sound ? 0 : 1;
     });

@@ -1,6 +1,6 @@
 import { Database } from "../mysql/database.js";
 import { migrationAdvice } from "../mysql/migrate.js";
-import { mysqlStore } from "../mysql/store.js";
+import { stockReader } from "../mysql/store.js";
 import { describeError } from "../node/log.js";
 import { Lookups } from "../stock/lookups.js";
 import { StoreError } from "../stock/store.js";
@@ -23,5 +23,5 @@ export async function withDatabase<T>(flags: TargetFlags, work: (database: Datab
 }
 
 export function lookupsOn(database: Database): Lookups {
-  return new Lookups(mysqlStore(database), STATEMENT_TIMEOUT_MS);
+  return new Lookups(stockReader(database), STATEMENT_TIMEOUT_MS);
 }

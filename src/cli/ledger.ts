@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { stringify } from "csv-stringify";
 import { errorCode } from "../mysql/connection.js";
-import { withFrozenStore } from "../mysql/frozen-store.js";
+import { withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { sku } from "../stock/fields.js";
 import type { ListedEntry } from "../stock/model.js";
 import { scanItems, scanLedger } from "../stock/scan.js";
@@ -27,8 +27,8 @@ export function ledgerCommand(): Command {
     .addOption(new Option("--format <format>", "csv is for spreadsheets").choices(["csv", "jsonl"]).default("csv"))
     .action((flags: LedgerFlags) =>
       withDatabase(flags, async (database) => {
-        if (flags.sku) await lookupsOn(database).item(flags.sku);
-        await withFrozenStore(database, (store) => print(entries(store, flags.sku), flags.format));
+        if (flags.sku) await lookupsOn(database).item({ sku: flags.sku });
+        await withSnapshotReader(database, (store) => print(entries(store, flags.sku), flags.format));
       }),
     );
 }

@@ -4,7 +4,6 @@ import { migrationAdvice } from "../mysql/migrate.js";
 import { createCore } from "../node/core.js";
 import { describeError } from "../node/log.js";
 import { succeedsWithin } from "../node/within.js";
-import type { Restock, SetStock } from "../stock/commands.js";
 import * as fields from "../stock/fields.js";
 import { DEFAULT_SKU, type Item } from "../stock/model.js";
 import { Refusal } from "../stock/refusal.js";
@@ -24,7 +23,11 @@ export function stockCommand(): Command {
   const changing = (name: string) =>
     withTarget(stock.command(name), ["mysqlUrl", "redisUrl"])
       .option("--sku <sku>", "the item", checkedBy(fields.sku), DEFAULT_SKU)
-      .option("--key <key>", "an idempotency key, to repeat a change safely", checkedBy(fields.text(255)));
+      .option(
+        "--key <key>",
+        "an idempotency key, to repeat a change safely",
+        checkedBy(fields.text(fields.MAX_KEY_LENGTH)),
+      );
 
   withTarget(stock.command("show"))
     .description("show every item, or one")
@@ -33,33 +36,37 @@ export function stockCommand(): Command {
   changing("set")
     .description("create an item or set its stock")
     .argument("<n>", "the stock", checkedBy(fields.stock))
-    .action((remaining: number, flags: ChangeFlags) => change({ type: "set", sku: flags.sku, remaining }, flags));
+    .action((remaining: number, flags: ChangeFlags) => change("setStock", { remaining }, flags));
   changing("add")
     .description("add stock; a negative number writes it off")
     .argument("<n>", "how many", checkedBy(fields.stockChange))
-    .action((quantity: number, flags: ChangeFlags) => change({ type: "restock", sku: flags.sku, quantity }, flags));
+    .action((quantity: number, flags: ChangeFlags) => change("restock", { quantity }, flags));
   return stock;
 }
 
 async function show(flags: TargetFlags & { sku?: string }): Promise<void> {
   await withDatabase(flags, async (database) => {
     const find = lookupsOn(database);
-    if (flags.sku) return printItems([await find.item(flags.sku)]);
+    if (flags.sku) return printItems([await find.item({ sku: flags.sku })]);
     const { items, next } = await find.items({ limit: MAX_SHOWN });
     printItems(items);
     if (next) console.log(`These are the first ${MAX_SHOWN} items. Use --sku for another, or GET /items for all.`);
   });
 }
 
-async function change(command: SetStock | Restock, flags: ChangeFlags): Promise<void> {
+async function change(operation: "setStock" | "restock", amount: object, flags: ChangeFlags): Promise<void> {
   const key = flags.key ?? uuidv7();
   let cause = "";
   const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}${migrationAdvice(error)}`);
   const core = createCore(await targetSettings(flags), { committed() {}, conflicted() {}, failed });
-  const outcome = await core.queues.submit(command, key);
-  await succeedsWithin(1000, core.close());
-  if (!(outcome instanceof Refusal)) return printItems([outcome.answer as Item]);
-  throw new Error(`${outcome.detail.replace("the same Idempotency-Key", `--key ${key}`)}${cause}`);
+  try {
+    printItems([(await core.stock[operation]({ sku: flags.sku, ...amount }, { key })).answer]);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Error(`${error.detail.replace("the same Idempotency-Key", `--key ${key}`)}${cause}`);
+  } finally {
+    await succeedsWithin(1000, core.close());
+  }
 }
 
 function printItems(items: Item[]): void {

@@ -3,10 +3,11 @@ import { createRequire } from "node:module";
 import { extname } from "node:path";
 import type { Response } from "express";
 import { z } from "zod";
-import { type Endpoint, readRequest } from "../http/endpoint.js";
+import { type Endpoint, readFields } from "../http/endpoint.js";
 import { type Problem, problem } from "../http/problems.js";
 import { send, sendJson } from "../http/send.js";
 import { label, sku } from "../stock/fields.js";
+import { check } from "../stock/inputs.js";
 import { DEFAULT_SKU } from "../stock/model.js";
 import type { Dashboard } from "./dashboard.js";
 
@@ -35,7 +36,7 @@ export function dashboardEndpoints(dashboard: Dashboard, settings: { apiToken?: 
       method: "get",
       path: "/dashboard/state",
       access: settings.apiToken ? "admin" : "open",
-      serve: async (req, res) => sendJson(res, 200, await dashboard.look((await readRequest(req, res, item)).sku)),
+      serve: async (req, res) => sendJson(res, 200, await dashboard.look(check(item, await readFields(req, res)).sku)),
     },
     {
       method: "post",
@@ -49,7 +50,7 @@ export function dashboardEndpoints(dashboard: Dashboard, settings: { apiToken?: 
       access: "admin",
       async serve(req, res) {
         if (!settings.labUrl) throw problem("not_found", "Only `stocklock up` can break its servers.");
-        const query = new URLSearchParams(await readRequest(req, res, labRequest));
+        const query = new URLSearchParams(check(labRequest, await readFields(req, res)));
         const headers = { authorization: req.headers.authorization ?? "" };
         const signal = AbortSignal.timeout(LAB_TIMEOUT_MS);
         const answer = await fetch(`${settings.labUrl}/?${query}`, { method: "POST", headers, signal });

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { type LockRenewEvent, lockChannels } from "../lock/index.js";
-import type { Receipt } from "../stock/model.js";
-import { LOCK_PREFIX } from "../stock/rounds.js";
+import { makesOrder, type Receipt } from "../stock/model.js";
+import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import type { Second, Turn } from "./state.js";
 
 /** Longer than the dashboard's freeze, so that a node wakes up still recording. */
@@ -47,9 +47,12 @@ export class Recorder {
     second.latencies[bound] = (second.latencies[bound] ?? 0) + 1;
   }
 
-  committed(sku: string, entries: readonly Receipt[]): void {
-    const turn = this.latest.get(sku);
-    if (turn?.to === null) turn.orders += entries.filter(({ type }) => type === "sale" || type === "confirm").length;
+  committed(entries: readonly Receipt[]): void {
+    if (!this.isWatched) return;
+    for (const { sku } of entries.filter(makesOrder)) {
+      const turn = this.latest.get(sku);
+      if (turn) turn.orders += 1;
+    }
   }
 
   /** Also forgets what is old, and stops recording once nobody has looked for a while. */

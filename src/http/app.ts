@@ -1,10 +1,10 @@
 import express, { type Express, type NextFunction, type Request, type Response } from "express";
-import { Refusal, unavailable } from "../stock/refusal.js";
+import { internalError, invalid, Refusal, unavailable } from "../stock/refusal.js";
 import { StoreError } from "../stock/store.js";
 import { checkAccess, type Tokens } from "./access.js";
 import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
 import { claimKey } from "./idempotency-key.js";
-import { invalid, type Problem, problem } from "./problems.js";
+import { type Problem, problem } from "./problems.js";
 import { sendProblem } from "./send.js";
 
 export interface HttpObserver {
@@ -77,5 +77,5 @@ function toProblem(error: unknown, observer: HttpObserver): Problem {
 
   observer.failed(error);
   if (error instanceof StoreError) return unavailable("MySQL is not available.");
-  return problem("internal_error", "The node failed; its log says why. Repeat a write with the same Idempotency-Key.");
+  return internalError();
 }

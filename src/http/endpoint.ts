@@ -1,11 +1,9 @@
 import express, { type Request, type Response } from "express";
-import type { z } from "zod";
-import type { AnswerTo, Command } from "../stock/commands.js";
-import type { Lookups } from "../stock/lookups.js";
-import type { ItemQueues } from "../stock/queues.js";
-import { Refusal, unavailable } from "../stock/refusal.js";
+import type { Fields } from "../stock/inputs.js";
+import { unavailable } from "../stock/refusal.js";
+import type { StockService } from "../stock/service.js";
 import type { Access } from "./access.js";
-import { readInput } from "./input.js";
+import { fieldsOf } from "./input.js";
 import type { Route } from "./route.js";
 import { sendJson } from "./send.js";
 
@@ -18,36 +16,28 @@ export interface Endpoint extends Pick<Route, "method" | "path"> {
 }
 
 export interface Services {
-  queues: ItemQueues;
-  lookups: Lookups;
+  stock: StockService;
   /** False until Redis and MySQL have answered and the schema is current. */
   hasStarted(): boolean;
 }
 
 const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES });
 
-export async function readRequest<Schema extends z.ZodObject>(
-  req: Request,
-  res: Response,
-  schema: Schema,
-): Promise<z.output<Schema>> {
+export async function readFields(req: Request, res: Response): Promise<Fields> {
   await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
-  return readInput(req, schema);
+  return fieldsOf(req);
 }
 
-/** Serves a route of the stock: input, handler, JSON. */
-export function stockEndpoint(route: Route, { queues, lookups, hasStarted }: Services): Endpoint {
+/** Serves a route of the stock: fields, service, JSON. */
+export function stockEndpoint(route: Route, { stock, hasStarted }: Services): Endpoint {
   async function serve(req: Request, res: Response, key: string): Promise<void> {
-    const input = await readRequest(req, res, route.input);
+    const fields = await readFields(req, res);
     if (!hasStarted()) throw unavailable("This node is still waiting for Redis or MySQL.");
+    if (route.method === "get") return sendJson(res, 200, await route.handle(stock, fields));
 
-    const run = async <C extends Command>(command: C) => {
-      const outcome = await queues.submit(command, key, () => req.socket.destroyed);
-      if (outcome instanceof Refusal) throw outcome;
-      if (outcome.replayed) res.setHeader("Idempotent-Replayed", "true");
-      return outcome.answer as AnswerTo<C>;
-    };
-    sendJson(res, route.status ?? 200, await route.handle(input, { find: lookups, run }));
+    const { answer, replayed } = await route.handle(stock, fields, { key, hasGone: () => req.socket.destroyed });
+    if (replayed) res.setHeader("Idempotent-Replayed", "true");
+    sendJson(res, route.status ?? 200, answer);
   }
 
   return { method: route.method, path: route.path, access: route.access, serve };

@@ -1,8 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { v7 as uuidv7 } from "uuid";
-import { invalid } from "./problems.js";
-
-const MAX_KEY_LENGTH = 255;
+import { invalid } from "../stock/refusal.js";
 
 /** The key of a write: the caller's, quoted or bare, or else a new one. It is echoed on the answer. */
 export function claimKey(req: IncomingMessage, res: ServerResponse): string {
@@ -13,11 +11,7 @@ export function claimKey(req: IncomingMessage, res: ServerResponse): string {
   if (quoted === undefined && header.includes(", ")) {
     throw invalid("Idempotency-Key is given more than once. Send one, in quotes if it has a comma.");
   }
-  const key = asText(quoted?.replace(/\\(["\\])/g, "$1") ?? header).trim();
-  if (key === "" || [...key].length > MAX_KEY_LENGTH) {
-    throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
-  }
-  return key;
+  return asText(quoted?.replace(/\\(["\\])/g, "$1") ?? header).trim();
 }
 
 /** Node reads headers as Latin-1. Most clients send UTF-8. */

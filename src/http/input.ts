@@ -1,15 +1,16 @@
 import { MIMEType } from "node:util";
 import type { Request } from "express";
-import type { z } from "zod";
+import type { Fields } from "../stock/inputs.js";
+import { invalid, quoted } from "../stock/refusal.js";
 import { decodeText } from "./decode-text.js";
-import { invalid, problem } from "./problems.js";
+import { problem } from "./problems.js";
 
 type Field = [name: string, value: unknown];
 
 const FORM = "application/x-www-form-urlencoded";
 
-/** Gathers the fields of the path, the query string and the body, and checks them as one. */
-export function readInput<Schema extends z.ZodObject>(req: Request, schema: Schema): z.output<Schema> {
+/** Gathers the fields of the path, the query string and the body. The service checks them. */
+export function fieldsOf(req: Request): Fields {
   const queryStart = req.url.indexOf("?");
   const given: Field[] = [
     ...Object.entries(req.params),
@@ -18,15 +19,7 @@ export function readInput<Schema extends z.ZodObject>(req: Request, schema: Sche
   ];
   const fields = nest(given);
   refuseRepeats(fields.map(([name]) => name));
-  const unknown = fields.find(([name]) => !Object.hasOwn(schema.shape, name));
-  if (unknown) {
-    const known = Object.keys(schema.shape).join(", ") || "no fields";
-    throw invalid(`${shown(unknown[0])} is not a field of this request, which takes ${known}.`);
-  }
-
-  const result = schema.safeParse(Object.fromEntries(fields));
-  if (result.success) return result.data;
-  throw invalid(result.error.issues.map((issue) => `${issue.path.join(".")} ${issue.message}.`.trim()).join(" "));
+  return Object.fromEntries(fields);
 }
 
 function bodyFields(req: Request): Field[] {
@@ -48,7 +41,7 @@ function mediaType(header: string): { isJson: boolean; charset?: string } {
   } catch {
     // Not a media type at all: refused below.
   }
-  throw problem("unsupported_media_type", `Send the body as application/json or ${FORM}, not ${shown(header)}.`);
+  throw problem("unsupported_media_type", `Send the body as application/json or ${FORM}, not ${quoted(header)}.`);
 }
 
 function decodeBody(body: Buffer, charset: string | undefined): string {
@@ -60,8 +53,8 @@ function decodeBody(body: Buffer, charset: string | undefined): string {
   }
 }
 
-/** A string, with its colon if it names a field, or a number. */
-const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+/** A string, with its colon if it names a field; a number; or a brace. */
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*|[{}]/g;
 
 function jsonFields(text: string): Field[] {
   const value = parseJson(text);
@@ -69,12 +62,13 @@ function jsonFields(text: string): Field[] {
     throw invalid('The body must be one JSON object, such as {"quantity":2}.');
   }
   // JSON.parse silently keeps the last of two equal names, and rounds a long number such as a 20-digit reference.
-  const names: string[] = [];
+  const namesOfOpenObjects: string[][] = [];
   const exact = text.replace(JSON_TOKEN, (token: string, string?: string, colon?: string) => {
-    if (string && colon) names.push(JSON.parse(string));
+    if (token === "{") namesOfOpenObjects.push([]);
+    if (token === "}") refuseRepeats(namesOfOpenObjects.pop() ?? []);
+    if (string && colon) namesOfOpenObjects.at(-1)?.push(JSON.parse(string));
     return /^-?\d{16,}$/.test(token) ? `"${token}"` : token;
   });
-  refuseRepeats(names);
   return Object.entries(exact === text ? value : JSON.parse(exact));
 }
 
@@ -94,7 +88,7 @@ function formFields(text: string): Field[] {
     try {
       return [decodeURIComponent(name).trim(), decodeURIComponent(value.join("="))];
     } catch {
-      throw invalid(`${shown(name)} is not percent-encoded UTF-8. Write a plain % as %25.`);
+      throw invalid(`${quoted(name)} is not percent-encoded UTF-8. Write a plain % as %25.`);
     }
   });
 }
@@ -118,11 +112,7 @@ function nest(fields: Field[]): Field[] {
 function refuseRepeats(names: string[]): void {
   const seen = new Set<string>();
   for (const name of names) {
-    if (seen.has(name)) throw invalid(`${shown(name)} is given more than once. Give it once, in one place.`);
+    if (seen.has(name)) throw invalid(`${quoted(name)} is given more than once. Give it once, in one place.`);
     seen.add(name);
   }
-}
-
-function shown(text: string): string {
-  return `"${text.length > 80 ? `${text.slice(0, 80)}…` : text}"`;
 }

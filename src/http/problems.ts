@@ -2,13 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { Refusal, type RefusalCode } from "../stock/refusal.js";
 
 type HttpCode =
-  | "unauthorized"
-  | "admin_disabled"
-  | "not_found"
-  | "method_not_allowed"
-  | "too_large"
-  | "unsupported_media_type"
-  | "internal_error";
+  "unauthorized" | "admin_disabled" | "not_found" | "method_not_allowed" | "too_large" | "unsupported_media_type";
 
 export type ProblemCode = RefusalCode | HttpCode;
 export type Problem = Refusal<ProblemCode>;
@@ -42,10 +36,6 @@ export const STATUS_OF: Record<ProblemCode, number> = {
 
 export function problem(code: ProblemCode, detail: string): Problem {
   return new Refusal(code, detail);
-}
-
-export function invalid(detail: string): Problem {
-  return problem("invalid_request", detail);
 }
 
 /** RFC 9457. */

@@ -1,31 +1,36 @@
 import type { z } from "zod";
-import type { AnswerTo, Command } from "../stock/commands.js";
-import type { Lookups } from "../stock/lookups.js";
+import type { Accepted } from "../stock/commands.js";
+import type { Fields, Input } from "../stock/inputs.js";
+import type { Answer } from "../stock/model.js";
+import type { Caller, StockService } from "../stock/service.js";
 import type { Access } from "./access.js";
 
-/** What a handler can do. Both throw a `Refusal` for a "no". */
-export interface Stock {
-  find: Lookups;
-  /** Runs a command under the request's idempotency key. */
-  run<C extends Command>(command: C): Promise<AnswerTo<C>>;
-}
-
-export interface Route<Input extends z.ZodObject = z.ZodObject, Output = unknown> {
-  method: "get" | "post" | "put";
+interface Description<Output> {
   /** With parameters in braces, as in `/items/{sku}`. */
   path: string;
   summary: string;
   access: Access;
-  /** The fields of the path, the query string and the body together. */
-  input: Input;
-  /** Describes the answer in /openapi.json. */
+  /** For /openapi.json: what the service takes from the path, the query string and the body together. */
+  input: Input<unknown>;
   output: z.ZodType<Output>;
   /** Of a success. Default: 200. */
   status?: number;
-  handle(input: z.output<Input>, stock: Stock): Promise<NoInfer<Output>>;
 }
 
-/** Types a handler's input and output from their schemas. */
-export function route<Input extends z.ZodObject, Output>(definition: Route<Input, Output>): Route {
+interface ReadRoute<Output> extends Description<Output> {
+  method: "get";
+  handle(stock: StockService, fields: Fields): Promise<NoInfer<Output>>;
+}
+
+interface WriteRoute<Output> extends Description<Output> {
+  method: "post" | "put";
+  handle(stock: StockService, fields: Fields, caller: Caller): Promise<Accepted<NoInfer<Output> & Answer>>;
+}
+
+/** Gives one method of the service its place in HTTP. */
+export type Route<Output = unknown> = ReadRoute<Output> | WriteRoute<Output>;
+
+/** Has the compiler compare a handler's answer with the schema that describes it. */
+export function route<Output>(definition: Route<Output>): Route {
   return definition;
 }

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type ServerOptions, ServerResponse } from "node:http";
 import type { Express } from "express";
-import { invalid, problemBody } from "./problems.js";
+import { invalid } from "../stock/refusal.js";
+import { problemBody } from "./problems.js";
 
 const MAX_CONNECTIONS = 20_000;
 const IDLE_SWEEP_MS = 50;

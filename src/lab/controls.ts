@@ -3,7 +3,6 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkAccess } from "../http/access.js";
-import { invalid } from "../http/problems.js";
 import { sendJson, sendProblem } from "../http/send.js";
 import { describeError } from "../node/log.js";
 import { connectRedis, type RedisClient } from "../node/redis.js";
@@ -11,8 +10,8 @@ import { LOOPBACK } from "../stack/ports.js";
 import type { Server } from "../stack/server.js";
 import type { Stack } from "../stack/stack.js";
 import { until } from "../stack/until.js";
-import { Refusal } from "../stock/refusal.js";
-import { LOCK_PREFIX } from "../stock/rounds.js";
+import { invalid, Refusal } from "../stock/refusal.js";
+import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import { freezeIfHolder } from "./freeze.js";
 import { sendLoad } from "./load.js";
 

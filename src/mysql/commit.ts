@@ -1,40 +1,63 @@
 import type { Hold, Receipt } from "../stock/model.js";
-import { StoreError, type Write, type WriteResult } from "../stock/store.js";
-import type { Query } from "./database.js";
+import { type ItemWrite, type Rollback, StoreError, type Write } from "../stock/store.js";
+import type { ConnectionPool, Query } from "./pool.js";
+import { parse } from "./rows.js";
 
-/** One round trip: the transaction, version check included, is the procedure in sql/004_holds.sql. */
-export async function commitWrites(query: Query, writes: Write[]): Promise<WriteResult> {
-  const holds = writes.flatMap((write) => write.holds);
-  const [[outcome, detail] = []] = await query("CALL stocklock_commit_v2(?, ?, ?)", [
-    JSON.stringify(writes.map(itemColumns)),
-    JSON.stringify(writes.flatMap((write) => write.entries).map(entryColumns)),
-    holds.length > 0 ? JSON.stringify(holds.map(holdColumns)) : null,
-  ]);
-  if (outcome === "committed" || outcome === "stale" || outcome === "busy") return outcome;
-  throw new StoreError(detail, false);
+/** One round trip: the transaction, version check included, is the procedure in sql/005_staying_up.sql. */
+export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"committed" | Rollback> {
+  const { items, entries, holds } = write;
+  const withHolds = new Set(holds.map(({ sku }) => sku));
+  const edits = items.filter(({ before, after }) => before?.rules !== after.rules);
+  const [outcome, detail] = await pool.session((query) =>
+    call(query, [
+      JSON.stringify(items.map((item) => itemColumns(item, withHolds))),
+      JSON.stringify(entries.map(entryColumns)),
+      holds.length > 0 ? JSON.stringify(holds.map(holdColumns)) : null,
+      edits.length > 0 ? JSON.stringify(edits.map(editColumns)) : null,
+    ]),
+  );
+  if (outcome === "committed") return outcome;
+  const passed = new Set(parse<number[] | null>(detail));
+  return { reason: outcome, skus: items.filter((_, at) => !passed.has(at + 1)).map(({ after }) => after.sku) };
 }
 
-/** Fails if a round could not write: on a read-only server, or for want of a right. It changes nothing. */
-export async function checkWritable(query: Query): Promise<void> {
-  const [[outcome, detail] = []] = await query("CALL stocklock_commit_v2('[]', '[]', '[]')");
-  if (outcome === "failed") throw new StoreError(detail, false);
+/** Fails or hangs if a round would: on a read-only server, without a right, or with a full disk. It changes no stock. */
+export function checkWritable(pool: ConnectionPool): Promise<void> {
+  return pool.session(async (query) => {
+    const [outcome] = await call(query, ["[]", "[]", "[]", "[]"]);
+    if (outcome === "busy") throw new StoreError("The stock's tables are locked", false);
+    await query("INSERT INTO stocklock_probe VALUES (1, 1) ON DUPLICATE KEY UPDATE checks = checks + 1");
+  });
+}
+
+async function call(query: Query, values: unknown[]): Promise<["committed" | Rollback["reason"], detail: unknown]> {
+  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v3(?, ?, ?, ?)", values);
+  if (outcome === "committed" || outcome === "stale" || outcome === "busy") return [outcome, detail];
+  throw new StoreError(Object.assign(new Error(String(detail)), { errno }), false);
 }
 
 // Nulls are left out: JSON_TABLE reads a missing field as NULL on every server.
 
-function itemColumns({ before, after }: Write): object {
+function itemColumns({ before, after }: ItemWrite, withHolds: ReadonlySet<string>): object {
   return {
     sku: after.sku,
-    isNew: before ? undefined : 1,
     readVersion: before?.version ?? 0,
     readNum: before?.remaining ?? 0,
     version: after.version,
     num: after.remaining,
-    held: after.held,
-    sold: after.sold,
-    limitPerBuyer: after.rules.limitPerBuyer ?? undefined,
-    opensAt: datetime(after.rules.opensAt),
-    closesAt: datetime(after.rules.closesAt),
+    moreHeld: after.held - (before?.held ?? 0),
+    moreSold: after.sold - (before?.sold ?? 0),
+    skuWithHolds: withHolds.has(after.sku) ? after.sku : undefined,
+  };
+}
+
+function editColumns({ before, after: { sku, rules } }: ItemWrite): object {
+  return {
+    sku,
+    isNew: before ? undefined : 1,
+    limitPerBuyer: rules.limitPerBuyer ?? undefined,
+    opensAt: datetime(rules.opensAt),
+    closesAt: datetime(rules.closesAt),
   };
 }
 

@@ -1,5 +1,5 @@
-import type { Fault, LimitPeriod } from "../stock/store.js";
-import type { Query } from "./database.js";
+import type { Fault, LimitPeriod } from "../stock/audit/snapshot-reader.js";
+import type { Query } from "./pool.js";
 import { MAKES_ORDER, parseRows } from "./rows.js";
 
 // The audit's checks that need rows grouped. MySQL does the grouping, so the audit's memory does not grow with the data.

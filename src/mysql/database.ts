@@ -1,90 +1,39 @@
-import { createPool, type Pool, type PoolConnection, type RowDataPacket } from "mysql2/promise";
-import { withDeadline } from "../stock/deadline.js";
-import { StoreError } from "../stock/store.js";
-import { connectionOptions, SESSION_SETUP } from "./connection.js";
+import { ConnectionPool, type Query } from "./pool.js";
 
-const MAX_WAITING_FOR_A_CONNECTION = 10_000;
-
-/** Runs a statement and gives its first result set, each row as an array. */
-export type Query = (sql: string, values?: unknown[]) => Promise<unknown[][]>;
-
-/** A pool in which every wait has a deadline, and every failure says whether the statement may have run. */
+/**
+ * A node's connections to MySQL, in a pool for each kind of work.
+ * A round holds a lock that every node waits for, so it must never wait behind a reader.
+ */
 export class Database {
-  private readonly pool: Pool;
-  private readonly prepared = new WeakSet<object>();
+  readonly rounds: ConnectionPool;
+  readonly reads: ConnectionPool;
+  /** Short statements that no request waits for. */
+  readonly background: ConnectionPool;
+  /** Long transactions that only read, such as the audit. */
+  readonly snapshots: ConnectionPool;
 
-  constructor(
-    url: string,
-    private readonly timeoutMs: number,
-  ) {
-    try {
-      this.pool = createPool({ ...connectionOptions(url), queueLimit: MAX_WAITING_FOR_A_CONNECTION });
-    } catch (error) {
-      throw new Error(`MYSQL_URL has a bad option: ${(error as Error).message}`);
-    }
+  constructor(url: string, timeoutMs: number) {
+    const onReadOnly = (): void => this.renew();
+    this.rounds = new ConnectionPool(url, { timeoutMs }, onReadOnly);
+    // A read may wait for half of its request's time, and then run for the other half.
+    this.reads = new ConnectionPool(url, { size: 3, timeoutMs: timeoutMs / 2 }, onReadOnly);
+    this.background = new ConnectionPool(url, { size: 2, timeoutMs }, onReadOnly);
+    this.snapshots = new ConnectionPool(url, { size: 1, timeoutMs }, onReadOnly);
   }
 
-  readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
+  /** Runs a statement as background work. */
+  readonly query: Query = (sql, values) => this.background.query(sql, values);
 
-  /** Lends `work` one connection. Any failure discards it: a timed-out statement may still be running on it. */
-  async session<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const connection = await this.connect().catch((error: unknown) => {
-      throw new StoreError(error, false);
-    });
-    try {
-      const result = await work((sql, values) => this.run(connection, sql, values));
-      connection.release();
-      return result;
-    } catch (error) {
-      connection.destroy();
-      throw error;
-    }
+  /** Replaces every connection. After a switchover the old ones lead to a replica, which may fall behind. */
+  renew(): void {
+    for (const pool of this.pools) pool.renew();
   }
 
   async close(): Promise<void> {
-    await this.pool.end().catch(ignore);
+    await Promise.all(this.pools.map((pool) => pool.close()));
   }
 
-  private async connect(): Promise<PoolConnection> {
-    const connection = await this.borrow();
-    if (this.prepared.has(connection.connection)) return connection;
-    try {
-      // Short lock waits: a row that someone has locked by hand must not tie up the pool.
-      await this.run(connection, `${SESSION_SETUP}, innodb_lock_wait_timeout = 1, lock_wait_timeout = 2`);
-    } catch (error) {
-      connection.destroy();
-      throw error;
-    }
-    this.prepared.add(connection.connection);
-    return connection;
-  }
-
-  private borrow(): Promise<PoolConnection> {
-    const borrowing = this.pool.getConnection();
-    return this.inTime("No MySQL connection", borrowing, () => borrowing.then((late) => late.release(), ignore));
-  }
-
-  private async run(connection: PoolConnection, sql: string, values?: unknown[]): Promise<unknown[][]> {
-    const statement = { sql, values, rowsAsArray: true };
-    // A CALL is prepared, which spares both sides the escaping of its long JSON. It gives a list of result sets.
-    const reply: Promise<unknown[]> = sql.startsWith("CALL")
-      ? connection.execute<RowDataPacket[][]>(statement).then(([resultSets]) => resultSets)
-      : connection.query(statement);
-    try {
-      const [rows] = await this.inTime("No answer from MySQL", reply);
-      return Array.isArray(rows) ? rows : [];
-    } catch (error) {
-      throw new StoreError(error, true);
-    }
-  }
-
-  /** mysql2's own `timeout` covers neither the wait for a connection nor the preparing of a statement. */
-  private inTime<T>(problem: string, work: Promise<T>, onLate: () => unknown = ignore): Promise<T> {
-    return withDeadline(this.timeoutMs, work, () => {
-      onLate();
-      return new Error(`${problem} within ${this.timeoutMs} ms`);
-    });
+  private get pools(): ConnectionPool[] {
+    return [this.rounds, this.reads, this.background, this.snapshots];
   }
 }
-
-function ignore(): void {}

@@ -1,6 +1,6 @@
 import type { Hold, Order } from "../stock/model.js";
 import type { Listings, Search } from "../stock/store.js";
-import type { Query } from "./database.js";
+import type { Query } from "./pool.js";
 import { ENTRY, HOLD, ITEM, MAKES_ORDER, ORDER, type OrderRow, parseRows, toOrder } from "./rows.js";
 
 export function listings(query: Query): Listings {
@@ -15,35 +15,35 @@ export function listings(query: Query): Listings {
   };
 }
 
+// Ids begin with their time, so pages come oldest first. The indexes are in that order: a page reads only its own rows.
+
 export async function searchOrders(query: Query, search: Search): Promise<Order[]> {
-  const [page, values] = pageOf(search, {
-    table: "stock_ledger",
-    id: "order_id",
-    idIndex: "by_order",
-    only: MAKES_ORDER,
-  });
-  return parseRows<OrderRow>(await query(`SELECT ${ORDER} FROM (${page}) AS sale ORDER BY order_id`, values)).map(
-    toOrder,
+  const [page, values] = pageOf(
+    search,
+    "order_id",
+    { buyer: "by_buyer_order", reference: "by_reference" },
+    MAKES_ORDER,
   );
+  const sql = `SELECT ${ORDER} FROM (SELECT * FROM stock_ledger ${page}) AS sale ORDER BY order_id`;
+  return parseRows<OrderRow>(await query(sql, values)).map(toOrder);
 }
 
 export async function searchHolds(query: Query, search: Search): Promise<Hold[]> {
-  const [page, values] = pageOf(search, { table: "stock_holds", id: "hold_id", idIndex: "PRIMARY", only: "TRUE" });
-  return parseRows(await query(`SELECT ${HOLD} FROM (${page}) AS hold ORDER BY hold_id`, values));
+  const [page, values] = pageOf(search, "hold_id", { buyer: "by_buyer", reference: "by_reference" });
+  return parseRows(await query(`SELECT ${HOLD} FROM stock_holds ${page}`, values));
 }
 
-/** Ids begin with their time, so pages come oldest first. Unforced, MySQL may walk the whole table in that order. */
+/** Without FORCE INDEX, MySQL may walk the whole table in the order of the ids. */
 function pageOf(
   search: Search,
-  { table, id, idIndex, only }: Record<"table" | "id" | "idIndex" | "only", string>,
+  id: string,
+  indexes: Record<"buyer" | "reference", string>,
+  only = "TRUE",
 ): [sql: string, values: unknown[]] {
-  const given = Object.entries({ [id]: search.id, reference: search.reference, buyer: search.buyer }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const index = search.id === undefined ? `by_${given[0]?.[0]}` : idIndex;
-  const conditions = [...given.map(([column]) => `${column} = ?`), `${id} > ?`, only];
+  const given = (["buyer", "reference"] as const).filter((column) => search[column] !== undefined);
+  const conditions = [...given.map((column) => `${column} = ?`), `${id} > ?`, only];
   return [
-    `SELECT * FROM ${table} FORCE INDEX (${index}) WHERE ${conditions.join(" AND ")} ORDER BY ${id} LIMIT ?`,
-    [...given.map(([, value]) => value), search.after ?? "", search.limit],
+    `FORCE INDEX (${given.map((column) => indexes[column])}) WHERE ${conditions.join(" AND ")} ORDER BY ${id} LIMIT ?`,
+    [...given.map((column) => search[column]), search.after ?? "", search.limit],
   ];
 }

@@ -1,4 +1,4 @@
-import { EFFECTS, type Entry, type Order, orderOf, withCancelled } from "../stock/model.js";
+import { EFFECTS, type Order, type OrderEntry, orderOf, withCancelled } from "../stock/model.js";
 
 // Rows leave MySQL as JSON in the model's own shape, so that one UNION can return several kinds from one snapshot.
 
@@ -41,7 +41,7 @@ export function parseRows<Row>(rows: unknown[][]): Row[] {
   return rows.map(([json]) => parse<Row>(json));
 }
 
-export type OrderRow = Entry & { cancelled: number };
+export type OrderRow = OrderEntry & { cancelled: number };
 
 export function toOrder(row: OrderRow): Order {
   return withCancelled(orderOf(row), row.cancelled);

@@ -1,26 +1,49 @@
-import { type StockStore, StoreError, type Write, type WriteResult } from "../stock/store.js";
-import { commitWrites } from "./commit.js";
-import type { Query } from "./database.js";
-import type { Lane } from "./lane.js";
+import { type RoundStore, StoreError, type Write } from "../stock/store.js";
+import type { Batcher } from "./batcher.js";
+import { commitWrite } from "./commit.js";
+import type { ConnectionPool } from "./pool.js";
 
 /** A longer write is worth a commit of its own, and many of them would make too large a statement. */
 const MAX_ENTRIES_TO_SHARE = 20;
 const MAX_WRITES_PER_COMMIT = 200;
 
-/** Lets the writes of different items share a commit. If that is rolled back, each tries alone for its own result. */
-export function sharedCommits(query: Query, lane: Lane): StockStore["commit"] {
-  async function commitAll(writes: Write[]): Promise<(WriteResult | undefined)[]> {
-    if (writes.length === 1) return [await commitWrites(query, writes)];
-    const result = await commitWrites(query, writes).catch((error: unknown) => {
-      if (!(error instanceof StoreError) || error.mayHaveRun) throw error;
-    });
-    return writes.map(() => (result === "committed" ? result : undefined));
-  }
-  const together = lane.share(commitAll, MAX_WRITES_PER_COMMIT);
+/** Lets the writes of different rounds share a commit. If that is rolled back, each tries alone for its own result. */
+export function sharedCommits(pool: ConnectionPool, batcher: Batcher): RoundStore["commit"] {
+  const commitTogether = batcher.batched(async (writes: Write[]) => {
+    try {
+      const result = await commitWrite(pool, merged(writes));
+      return result === "committed" || writes.length === 1 ? result : "try alone";
+    } catch (error) {
+      const wasRolledBack = error instanceof StoreError && !error.mayHaveRun;
+      if (wasRolledBack && writes.length > 1) return "try alone";
+      throw error;
+    }
+  }, MAX_WRITES_PER_COMMIT);
+
+  // Two writes of one item would both pass the version check in one commit. It happens when a node goes without a lock.
+  const sharing = new Set<string>();
 
   return async (write, { alone }) => {
+    const skus = write.items.map(({ after }) => after.sku);
     // Making a new item's row can wait on a locked gap, and the others would wait with it.
-    const mayShare = !alone && write.before && write.entries.length <= MAX_ENTRIES_TO_SHARE;
-    return (mayShare && (await together(write))) || commitWrites(query, [write]);
+    const makesItem = write.items.some(({ before }) => !before);
+    if (alone || makesItem || write.entries.length > MAX_ENTRIES_TO_SHARE || skus.some((sku) => sharing.has(sku))) {
+      return commitWrite(pool, write);
+    }
+    for (const sku of skus) sharing.add(sku);
+    try {
+      const result = await commitTogether(write);
+      return result === "try alone" ? await commitWrite(pool, write) : result;
+    } finally {
+      for (const sku of skus) sharing.delete(sku);
+    }
+  };
+}
+
+function merged(writes: Write[]): Write {
+  return {
+    items: writes.flatMap((write) => write.items),
+    entries: writes.flatMap((write) => write.entries),
+    holds: writes.flatMap((write) => write.holds),
   };
 }

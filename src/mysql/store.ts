@@ -1,29 +1,66 @@
-import type { Question, StockStore } from "../stock/store.js";
+import { type BackgroundStore, claimKey, type ReadSet, type RoundStore, type StockReader } from "../stock/store.js";
+import { Batcher } from "./batcher.js";
+import { checkpointSaver } from "./claims.js";
 import type { Database } from "./database.js";
-import { Lane } from "./lane.js";
 import { listings, searchHolds, searchOrders } from "./lists.js";
-import { readSnapshots, readWithDueHolds } from "./read.js";
-import { parseRows } from "./rows.js";
+import { type Reading, readSnapshot } from "./read.js";
 import { sharedCommits } from "./shared-commits.js";
 
-const MAX_QUESTIONS_PER_READ = 500;
+// The stores that the stock declares, each on its own connections.
 
-export function mysqlStore({ query }: Database): StockStore {
-  const lane = new Lane();
-  const read = lane.share((questions: Question[]) => readSnapshots(query, questions), MAX_QUESTIONS_PER_READ);
+const MAX_READS_PER_QUERY = 500;
+
+export function roundStore({ rounds, background }: Database, onError: (error: unknown) => void): RoundStore {
+  const batcher = new Batcher();
+  const saveCheckpoints = checkpointSaver(background.query, onError);
+  const readTogether = batcher.batched(async (readSets: ReadSet[]) => {
+    const reading = await readSnapshot(rounds.query, readSets);
+    saveCheckpoints(reading.claimRows.filter(({ sku }) => !reading.aheadOfLedger.has(sku)));
+    return reading;
+  }, MAX_READS_PER_QUERY);
+
+  /** Most rounds have no due holds, so those are read only once the items' rows have told of them. */
+  async function readWithDueHolds(readSet: ReadSet, first: Reading): Promise<Reading> {
+    const skus = readSet.skus.filter((sku) => first.moreDue.ofItems.has(sku));
+    if (skus.length === 0) return first;
+    const second = await readSnapshot(rounds.query, [readSet], { skus, claimants: [] });
+    // A buyer under a limit need not wait until everyone else's holds have expired.
+    const claimants = readSet.claims.filter(
+      (claim) => second.moreDue.ofItems.has(claim.sku) && second.claims.get(claimKey(claim)),
+    );
+    return claimants.length === 0 ? second : readSnapshot(rounds.query, [readSet], { skus, claimants });
+  }
+
+  return {
+    read: async (readSet) => readWithDueHolds(readSet, await readTogether(readSet)),
+    commit: sharedCommits(rounds, batcher),
+  };
+}
+
+export function stockReader({ reads: { query } }: Database): StockReader {
   return {
     ...listings(query),
-    async read(question) {
-      const snapshot = await read(question);
-      const isRound = question.keys.length > 0;
-      return isRound && snapshot.moreDue.ofItem ? readWithDueHolds(query, question) : snapshot;
-    },
-    commit: sharedCommits(query, lane),
+    read: new Batcher().batched((readSets: ReadSet[]) => readSnapshot(query, readSets), MAX_READS_PER_QUERY),
     orders: (search) => searchOrders(query, search),
     holds: (search) => searchHolds(query, search),
+  };
+}
+
+/** The second SELECT gives a NULL on a read-only server. */
+const DUE_SKUS = `(SELECT sku FROM lock_test WHERE next_due <= UTC_TIMESTAMP(3) ORDER BY next_due LIMIT ?)
+  UNION ALL SELECT NULL FROM DUAL
+  WHERE CAST(@@read_only AS CHAR) NOT IN ('0', 'OFF') OR CAST(@@innodb_read_only AS CHAR) NOT IN ('0', 'OFF')`;
+
+export function backgroundStore(database: Database): BackgroundStore {
+  const { query } = database.background;
+  return {
+    entries: listings(query).entries,
     async dueSkus(limit) {
-      const sql = "SELECT JSON_QUOTE(sku) FROM lock_test WHERE next_due <= UTC_TIMESTAMP(3) ORDER BY next_due LIMIT ?";
-      return parseRows(await query(sql, [limit]));
+      const skus = (await query(DUE_SKUS, [limit])).map(([sku]) => sku);
+      if (!skus.includes(null)) return skus.map(String);
+      // This runs four times a second, so a node that only reads and refuses notices a switchover too.
+      database.renew();
+      return [];
     },
   };
 }

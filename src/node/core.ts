@@ -1,62 +1,73 @@
+import { v7 as uuidv7 } from "uuid";
 import { Database } from "../mysql/database.js";
-import { mysqlStore } from "../mysql/store.js";
+import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
 import { Lookups } from "../stock/lookups.js";
-import { ItemQueues } from "../stock/queues.js";
-import { type RoundObserver, Rounds } from "../stock/rounds.js";
-import type { StockStore } from "../stock/store.js";
-import { startSweeper } from "../stock/sweeper.js";
+import { LostReplies } from "../stock/rounds/lost-replies.js";
+import { CommandQueues } from "../stock/rounds/queues.js";
+import type { RoundObserver, RoundParts } from "../stock/rounds/round.js";
+import { Sweeper } from "../stock/rounds/sweeper.js";
+import { StockService } from "../stock/service.js";
+import type { StockReader } from "../stock/store.js";
 import { OptionalLock } from "./optional-lock.js";
 import { connectRedis, type LockServers } from "./redis.js";
 import type { Settings } from "./settings.js";
+import { stallReporter } from "./stalls.js";
 
 /** Everything of a node below HTTP. The command line changes stock through the same parts. */
 export interface Core {
+  stock: StockService;
   redis: LockServers;
   /** Only with ON_REDIS_DOWN=continue. */
   optionalLock: OptionalLock | undefined;
   database: Database;
-  store: StockStore;
-  queues: ItemQueues;
-  lookups: Lookups;
+  reader: StockReader;
+  queues: CommandQueues;
   /** Expires due holds in the background, until `close`. */
   startSweeping(): void;
   close(): Promise<void>;
 }
 
-export interface CoreObserver extends RoundObserver {
+export interface CoreObserver extends Omit<RoundObserver, "stalled"> {
   degraded?(isDegraded: boolean): void;
 }
 
 export function createCore(settings: Settings, observer: CoreObserver): Core {
-  const database = new Database(settings.mysqlUrl, settings.requestTimeoutMs);
-  const store = mysqlStore(database);
-  const terms = { ttlMs: settings.lockTtlMs, waitMs: settings.requestTimeoutMs };
+  const { requestTimeoutMs } = settings;
+  const database = new Database(settings.mysqlUrl, requestTimeoutMs);
+  const store = roundStore(database, observer.failed);
+  const reader = stockReader(database);
+  const background = backgroundStore(database);
+
+  const terms = { ttlMs: settings.lockTtlMs, waitMs: requestTimeoutMs };
   const redis = connectRedis(settings.redisUrl, terms, observer.failed);
   const optionalLock =
     settings.onRedisDown === "continue" ? new OptionalLock(redis.lock, (now) => observer.degraded?.(now)) : undefined;
-  const lock = optionalLock ?? redis.lock;
-  const queues = new ItemQueues(new Rounds({ node: settings.nodeName, lock, store, observer }), settings);
 
-  let stopSweeping = () => {};
-  function startSweeping(): void {
-    stopSweeping = startSweeper(store, queues, observer.failed);
-  }
-
-  async function close(): Promise<void> {
-    stopSweeping();
-    await queues.idle();
-    await redis.close();
-    await database.close();
-  }
+  const rounds: RoundParts = {
+    node: settings.nodeName,
+    newId: uuidv7,
+    lock: optionalLock ?? redis.lock,
+    store,
+    lostReplies: new LostReplies(background),
+    observer: { ...observer, stalled: stallReporter(database, observer.failed) },
+  };
+  const queues = new CommandQueues(rounds, settings.queueLimit);
+  const isSelling = (): boolean => queues.waiting > 0;
+  const sweeper = new Sweeper(rounds, background, isSelling);
+  const lookups = new Lookups(reader, requestTimeoutMs, isSelling);
 
   return {
+    stock: new StockService({ queues, store, lookups, requestTimeoutMs }),
     redis,
     optionalLock,
     database,
-    store,
+    reader,
     queues,
-    lookups: new Lookups(store, settings.requestTimeoutMs),
-    startSweeping,
-    close,
+    startSweeping: () => sweeper.start(),
+    async close() {
+      await Promise.all([sweeper.stop(), queues.idle()]);
+      await redis.close();
+      await database.close();
+    },
   };
 }

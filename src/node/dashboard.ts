@@ -1,9 +1,9 @@
 import { Dashboard } from "../dashboard/dashboard.js";
 import type { Report } from "../dashboard/state.js";
 import type { Health } from "../http/actuator.js";
-import { countEntries, withFrozenStore } from "../mysql/frozen-store.js";
+import { countEntries, withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { audit } from "../stock/audit/audit.js";
-import { questionFor } from "../stock/question.js";
+import { readSetOf } from "../stock/read-set.js";
 import type { Core } from "./core.js";
 import type { Settings } from "./settings.js";
 import { succeedsWithin } from "./within.js";
@@ -14,7 +14,7 @@ const ITEMS_WITHIN_MS = 700;
 
 /** Connects the dashboard to the parts of a node. */
 export function createDashboard(core: Core, settings: Settings, health: () => Promise<Health>): Dashboard {
-  const { database, store, queues, redis } = core;
+  const { database, reader, queues, redis } = core;
   return new Dashboard({
     node: settings.nodeName,
     redis: redis.clients,
@@ -24,13 +24,14 @@ export function createDashboard(core: Core, settings: Settings, health: () => Pr
     health: () => health().then(inWords),
     queued: () => queues.waiting,
     async items(sku) {
-      const reading = Promise.all([store.items({ limit: MAX_LISTED_ITEMS }), store.read(questionFor(sku))]);
+      const reading = Promise.all([reader.items({ limit: MAX_LISTED_ITEMS }), reader.read(readSetOf({ skus: [sku] }))]);
       if (!(await succeedsWithin(ITEMS_WITHIN_MS, reading))) throw new Error("MySQL did not answer");
-      const [first, { item }] = await reading;
+      const [first, { items }] = await reading;
+      const item = items.get(sku);
       return item && !first.some((one) => one.sku === sku) ? [...first, item] : first;
     },
     countEntries: () => countEntries(database),
-    audit: () => withFrozenStore(database, audit),
+    audit: () => withSnapshotReader(database, audit),
   });
 }
 

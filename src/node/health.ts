@@ -1,19 +1,25 @@
 import type { Health } from "../http/actuator.js";
 import { checkWritable } from "../mysql/commit.js";
+import { pause } from "../stock/deadline.js";
 import type { Core } from "./core.js";
 import { checkLockable, PROBE_KEY } from "./redis-checks.js";
 import { succeedsWithin } from "./within.js";
 
 const PROBE_TIMEOUT_MS = 1500;
+/** Each check is a durable commit, so a flood of probes must not turn into a flood of checks. */
+const CHECKS_APART_MS = 100;
 const DEGRADED: Health = { status: "DOWN", details: { degraded: true, selling: "on the version check alone" } };
 
 /** Probes that arrive together share one check: they need no token, and must not use up the pool. */
 export function healthCheck({ database, redis, optionalLock }: Core, isServing: () => boolean): () => Promise<Health> {
   let underWay: Promise<Health> | undefined;
+  let rested = Promise.resolve();
 
   async function check(): Promise<Health> {
+    await rested;
+    rested = pause(CHECKS_APART_MS);
     const [db, cache] = await Promise.all([
-      succeedsWithin(PROBE_TIMEOUT_MS, checkWritable(database.query)),
+      succeedsWithin(PROBE_TIMEOUT_MS, checkWritable(database.background)),
       succeedsWithin(PROBE_TIMEOUT_MS, checkLockable(redis)),
     ]);
     underWay = undefined;

@@ -1,3 +1,4 @@
+import { AssertionError } from "node:assert";
 import { type Logger, pino } from "pino";
 import { errorCode } from "../mysql/connection.js";
 import type { Settings } from "./settings.js";
@@ -24,7 +25,7 @@ export function failureLog(log: Logger): (error: unknown) => void {
   let suppressed = 0;
   return (error) => {
     if (performance.now() < quietUntil) return void suppressed++;
-    const stack = error instanceof TypeError ? error.stack : undefined;
+    const stack = error instanceof TypeError || error instanceof AssertionError ? error.stack : undefined;
     log.warn({ error: describeError(error), stack, suppressed }, "operation failed");
     quietUntil = performance.now() + QUIET_MS;
     suppressed = 0;

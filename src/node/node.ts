@@ -27,9 +27,9 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const failed = failureLog(log);
   const metrics = new Metrics();
   const core = createCore(settings, {
-    committed({ after, entries }, size) {
+    committed({ entries }, size) {
       metrics.roundSize.observe(size);
-      dashboard.recorder.committed(after.sku, entries);
+      dashboard.recorder.committed(entries);
     },
     conflicted: () => metrics.conflicts.inc(),
     failed,
@@ -45,7 +45,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const app = createApp({
     ...settings,
     endpoints: [
-      ...routes.map((route) => stockEndpoint(route, { ...core, hasStarted: () => started })),
+      ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),
       ...dashboardEndpoints(dashboard, settings),
       ...actuatorEndpoints({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LockError, type RedisLock } from "../lock/index.js";
-import type { ItemLock } from "../stock/rounds.js";
+import type { ItemLease, ItemLock } from "../stock/rounds/locks.js";
 
 /** Long enough to tell a silent Redis from a busy key, and short enough to leave the request most of its time. */
 const PATIENCE_MS = 750;
@@ -20,10 +20,10 @@ export class OptionalLock implements ItemLock {
     return this.isDegraded;
   }
 
-  async acquire(key: string): ReturnType<ItemLock["acquire"]> {
+  async acquire(key: string, { waitMs = PATIENCE_MS } = {}): Promise<ItemLease> {
     if (this.isDegraded) return NO_LEASE;
     try {
-      return await this.lock.acquire(key, { waitMs: PATIENCE_MS });
+      return await this.lock.acquire(key, { waitMs });
     } catch (error) {
       if (!isUnavailable(error)) throw error;
       void this.goWithout(key);

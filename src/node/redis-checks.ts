@@ -1,4 +1,4 @@
-import { LOCK_PREFIX } from "../stock/rounds.js";
+import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import type { LockServers } from "./redis.js";
 import { succeedsWithin } from "./within.js";
 

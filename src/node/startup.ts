@@ -33,7 +33,7 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
   const onWait = (message: string): void => log.warn(message);
   const applied = await waitFor("MYSQL_URL", () => migrate(settings.mysqlUrl, { onWait, signal }));
   if (applied.length > 0) log.info({ applied }, "migrated");
-  await waitFor("MYSQL_URL", () => checkWritable(core.database.query));
+  await waitFor("MYSQL_URL", () => checkWritable(core.database.rounds));
   await waitFor("REDIS_URL", async () => {
     try {
       await checkLockable(core.redis);

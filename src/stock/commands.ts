@@ -68,15 +68,8 @@ export interface CancelHold {
   holdId: string;
 }
 
-/** Asks for a round and nothing else: every round expires the holds that are due. */
-export interface Sweep {
-  type: "sweep";
-  sku: string;
-}
-
 /** Every kind of change to an item. */
-export type Command =
-  Sell | Refund | PlaceHold | ConfirmHold | ExtendHold | CancelHold | Sweep | Restock | SetStock | SetRules;
+export type Command = Sell | Refund | PlaceHold | ConfirmHold | ExtendHold | CancelHold | Restock | SetStock | SetRules;
 
 export type AnswerTo<C extends Command> = C extends Sell | Refund | ConfirmHold
   ? Order
@@ -91,8 +84,8 @@ export interface KeyedCommand {
   fingerprint: string;
 }
 
-export interface Accepted {
-  answer: Answer;
+export interface Accepted<A extends Answer = Answer> {
+  answer: A;
   replayed: boolean;
 }
 

@@ -5,3 +5,10 @@ export function withDeadline<T>(ms: number, work: Promise<T>, onLate: () => unkn
     work.then(resolve, reject).finally(() => clearTimeout(deadline));
   });
 }
+
+export function pause(ms: number, { keepsAlive = true } = {}): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    if (!keepsAlive) timer.unref();
+  });
+}

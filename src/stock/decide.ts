@@ -1,10 +1,11 @@
-import type { Command, KeyedCommand, Outcome, Sweep } from "./commands.js";
+import assert from "node:assert/strict";
+import type { Command, KeyedCommand, Outcome } from "./commands.js";
 import { type Change, Draft, type Stamp } from "./draft.js";
-import { type Answer, itemOf, NO_RULES, orderOf, type Receipt } from "./model.js";
-import { Refusal, unknownItem } from "./refusal.js";
+import { type Answer, makesOrder, NO_RULES, orderOf, type Receipt } from "./model.js";
+import { damagedItem, internalError, keyReused, Refusal, unknownItem } from "./refusal.js";
 import { cancelHold, confirmHold, expireIfDue, extendHold, placeHold } from "./rules/holds.js";
 import { refund, sell } from "./rules/orders.js";
-import { restock, setRules, setStock } from "./rules/stock.js";
+import { adjustIfEdited, restock, setRules, setStock } from "./rules/stock.js";
 import type { Snapshot, Write } from "./store.js";
 
 export interface Decision {
@@ -14,42 +15,59 @@ export interface Decision {
    */
   outcomes: (Outcome | undefined)[];
   write: Write | undefined;
+  /** What went wrong with single commands or items. The rest of the round does not notice. */
+  errors: unknown[];
 }
 
 /** Decides a round in memory, in arrival order, each command seeing the ones before it. Pure. */
 export function decide(snapshot: Snapshot, requests: readonly KeyedCommand[], stamp: Stamp): Decision {
-  const draft = new Draft(snapshot, stamp);
-  const changedByHand = draft.item.remaining - draft.item.booked;
-  if (changedByHand !== 0) draft.book({ type: "adjustment", delta: changedByHand });
-  for (const hold of snapshot.holds.values()) {
-    const expiry = expireIfDue(hold, snapshot.now);
-    if (expiry) draft.book(expiry);
-  }
+  const skus = [...stamp.fences.keys()];
+  /** The commands and items that take no part, and why. */
+  const failed = new Map<KeyedCommand | string, unknown>();
+  for (const sku of skus) if (snapshot.aheadOfLedger.has(sku)) failed.set(sku, damagedItem(sku).detail);
 
-  const outcomes = requests.map((request) => {
-    const outcome = outcomeOf(draft, request);
-    return dependsOnUnreadHolds(request.command, outcome, snapshot) ? undefined : outcome;
-  });
-  return { outcomes, write: draft.toWrite() };
+  // A step that throws may have left the draft half changed, so the round is decided again without that step.
+  for (;;) {
+    const draft = new Draft(snapshot, stamp);
+    const outcomes: Decision["outcomes"] = [];
+    let step: KeyedCommand | string = "";
+    try {
+      for (step of skus) if (!failed.has(step)) catchUp(draft, step, snapshot);
+      for (step of requests) {
+        const outcome = failed.has(step) ? internalError() : outcomeOf(draft, step, failed);
+        outcomes.push(dependsOnUnreadHolds(step.command, outcome, snapshot) ? undefined : outcome);
+      }
+      return { outcomes, write: draft.toWrite(), errors: [...failed.values()] };
+    } catch (error) {
+      if (failed.has(step)) throw error;
+      failed.set(step, error);
+    }
+  }
 }
 
-function outcomeOf(draft: Draft, request: KeyedCommand): Outcome {
-  const { command, key, fingerprint } = request;
-  if (command.type === "sweep") return { answer: itemOf(draft.item), replayed: false };
-
-  const earlier = draft.receipt(key);
-  if (earlier?.fingerprint === fingerprint) return { answer: answerOf(earlier), replayed: true };
-  if (earlier) {
-    return new Refusal("idempotency_key_reused", "This Idempotency-Key names a different request. Use a new key.");
+/** Books what has happened to an item since its last round: an UPDATE by hand, and the expiry of holds. */
+function catchUp(draft: Draft, sku: string, { holds, now }: Snapshot): void {
+  const adjustment = adjustIfEdited(draft.item(sku));
+  if (adjustment) draft.book(adjustment);
+  for (const hold of holds.values()) {
+    const expiry = hold.sku === sku && expireIfDue(hold, now);
+    if (expiry) draft.book(expiry);
   }
+}
+
+function outcomeOf(draft: Draft, request: KeyedCommand, damaged: { has(sku: string): boolean }): Outcome {
+  const { command, key, fingerprint } = request;
+  const earlier = draft.receipt(key);
+  if (earlier) return earlier.fingerprint === fingerprint ? { answer: answerOf(earlier), replayed: true } : keyReused();
+  if (damaged.has(command.sku)) return damagedItem(command.sku);
 
   const change = applyRule(draft, command);
   if (change instanceof Refusal) return change;
   return { answer: answerOf(draft.book(change, request)), replayed: false };
 }
 
-function applyRule(draft: Draft, command: Exclude<Command, Sweep>): Change | Refusal {
-  if (!draft.exists && command.type !== "set") return unknownItem(command.sku);
+function applyRule(draft: Draft, command: Command): Change | Refusal {
+  if (!draft.has(command.sku) && command.type !== "set") return unknownItem(command.sku);
   switch (command.type) {
     case "sell":
       return sell(draft, command);
@@ -72,15 +90,16 @@ function applyRule(draft: Draft, command: Exclude<Command, Sweep>): Change | Ref
   }
 }
 
-/** A round expires a bounded number of holds, and nobody is refused for want of what the rest would free. */
-function dependsOnUnreadHolds(command: Command, outcome: Outcome, { moreDue }: Snapshot): boolean {
-  if (!(outcome instanceof Refusal)) return command.type === "sweep" && moreDue.ofItem;
-  if (outcome.code === "limit_reached") return moreDue.ofBuyers;
-  return moreDue.ofItem && (outcome.code === "sold_out" || outcome.code === "stock_changed");
+/** A round expires a bounded number of holds. If more are about to free stock, a buyer waits and is not refused. */
+function dependsOnUnreadHolds({ sku }: Command, outcome: Outcome, { moreDue }: Snapshot): boolean {
+  if (!(outcome instanceof Refusal)) return false;
+  if (outcome.code === "limit_reached") return moreDue.ofClaimants;
+  return moreDue.ofItems.has(sku) && (outcome.code === "sold_out" || outcome.code === "stock_changed");
 }
 
 function answerOf(receipt: Receipt): Answer {
-  const answer = receipt.answer ?? orderOf(receipt);
+  const answer = receipt.answer ?? (makesOrder(receipt) ? orderOf(receipt) : undefined);
+  assert(answer, "an entry with a key has no answer");
   // Items were stored without rules before there were any.
   return "sold" in answer ? { ...answer, rules: answer.rules ?? NO_RULES } : answer;
 }

@@ -1,39 +1,42 @@
+import assert from "node:assert/strict";
 import type { KeyedCommand } from "./commands.js";
+import { assertCounts } from "./invariants.js";
 import {
   type Answer,
   blankItem,
   EFFECTS,
-  type Entry,
   type Hold,
   type ItemRow,
   itemOf,
+  makesOrder,
   type Order,
   orderOf,
+  type Posting,
   type Receipt,
   type Rules,
 } from "./model.js";
-import type { Snapshot, Write } from "./store.js";
+import { type Claimant, claimKey, type Snapshot, type Write } from "./store.js";
 
 /** All that a round adds to its snapshot, so that deciding needs no clock and no randomness. */
 export interface Stamp {
   node: string;
-  fence: number | null;
+  /** The round's items, each with the fence of its lock. Null: the round goes without that lock. */
+  fences: ReadonlyMap<string, number | null>;
   newId(): string;
 }
 
 /** What a rule wants done: a ledger entry, and the new state of what it touches. */
-export interface Change
-  extends Pick<Entry, "type" | "delta">,
-    Partial<Pick<Entry, "quantity" | "orderId" | "buyer" | "reference">> {
+export interface Change {
+  posting: Posting;
   hold?: Hold;
   order?: Order;
   rules?: Rules;
 }
 
-/** An item in the middle of a round: the snapshot, plus the changes decided so far. */
+/** The stock in the middle of a round: the snapshot, plus the changes decided so far. */
 export class Draft {
-  readonly item: ItemRow;
   readonly now: string;
+  private readonly items = new Map<string, ItemRow>();
   private readonly entries: Receipt[] = [];
   private readonly receipts = new Map<string, Receipt>();
   private readonly holds = new Map<string, Hold>();
@@ -44,12 +47,16 @@ export class Draft {
     private readonly snapshot: Snapshot,
     readonly stamp: Stamp,
   ) {
-    this.item = { ...(snapshot.item ?? blankItem(snapshot.sku)) };
     this.now = snapshot.now;
   }
 
-  get exists(): boolean {
-    return this.snapshot.item !== undefined || this.entries.length > 0;
+  has(sku: string): boolean {
+    return this.items.has(sku) || this.snapshot.items.has(sku);
+  }
+
+  /** An item that does not exist yet has no stock. */
+  item(sku: string): Readonly<ItemRow> {
+    return this.items.get(sku) ?? this.snapshot.items.get(sku) ?? blankItem(sku);
   }
 
   receipt(key: string): Receipt | undefined {
@@ -64,45 +71,48 @@ export class Draft {
     return this.orders.get(orderId) ?? this.snapshot.orders.get(orderId);
   }
 
-  /** The units in a buyer's live holds and uncancelled orders. */
-  claimOf(buyer: string): number {
-    return this.claims.get(buyer) ?? this.snapshot.claims.get(buyer) ?? 0;
+  claimOf(claimant: Claimant): number {
+    const key = claimKey(claimant);
+    return this.claims.get(key) ?? this.snapshot.claims.get(key) ?? 0;
   }
 
   /** Applies a change and adds its entry. */
-  book(change: Change, request?: KeyedCommand): Receipt {
-    this.apply(change);
+  book({ posting, hold, order, rules }: Change, request?: KeyedCommand): Receipt {
+    const fence = this.stamp.fences.get(posting.sku);
+    assert(fence !== undefined, "a change concerns an item that is not in its round");
+    const item = this.post(posting);
+    if (rules) item.rules = rules;
+    if (hold) this.holds.set(hold.holdId, hold);
+    if (order) this.orders.set(order.orderId, order);
+
+    const answer: Answer | null = request && !makesOrder(posting) ? (order ?? hold ?? itemOf(item)) : null;
     const entry: Receipt = {
-      sku: this.item.sku,
-      seq: this.item.version,
-      type: change.type,
-      delta: change.delta,
-      balance: this.item.remaining,
-      quantity: change.quantity ?? null,
-      orderId: change.orderId ?? null,
-      holdId: change.hold?.holdId ?? null,
-      buyer: change.buyer ?? null,
-      reference: change.reference ?? null,
+      ...posting,
+      seq: item.version,
+      balance: item.remaining,
       key: request?.key ?? null,
       node: this.stamp.node,
-      fence: this.stamp.fence,
+      fence,
       at: this.now,
       fingerprint: request?.fingerprint ?? null,
-      answer: request ? this.answerTo(change) : null,
+      answer,
     };
     this.entries.push(entry);
     if (request) this.receipts.set(request.key, entry);
-    if (change.hold && makesOrder(change)) this.orders.set(entry.orderId ?? "", orderOf(entry));
+    if (hold && makesOrder(entry)) this.orders.set(entry.orderId, orderOf(entry));
     return entry;
   }
 
   toWrite(): Write | undefined {
     if (this.entries.length === 0) return undefined;
-    return { before: this.snapshot.item, after: this.item, entries: this.entries, holds: [...this.holds.values()] };
+    const items = [...this.items.values()].map((after) => ({ before: this.snapshot.items.get(after.sku), after }));
+    return { items, entries: this.entries, holds: [...this.holds.values()] };
   }
 
-  private apply({ type, delta, quantity, buyer, hold, order, rules }: Change): void {
-    const { item } = this;
+  private post({ sku, type, delta, quantity, buyer }: Posting): ItemRow {
+    assert(quantity === null || quantity > 0, "an entry's quantity is not positive");
+    const item = this.items.get(sku) ?? { ...this.item(sku) };
+    this.items.set(sku, item);
     const held = EFFECTS[type].held * (quantity ?? 0);
     const sold = EFFECTS[type].sold * (quantity ?? 0);
     item.version += 1;
@@ -110,17 +120,8 @@ export class Draft {
     item.remaining = item.booked;
     item.held += held;
     item.sold += sold;
-    if (rules) item.rules = rules;
-    if (buyer) this.claims.set(buyer, this.claimOf(buyer) + held + sold);
-    if (hold) this.holds.set(hold.holdId, hold);
-    if (order) this.orders.set(order.orderId, order);
+    assertCounts(item);
+    if (buyer) this.claims.set(claimKey({ sku, buyer }), this.claimOf({ sku, buyer }) + held + sold);
+    return item;
   }
-
-  private answerTo(change: Change): Answer | null {
-    return makesOrder(change) ? null : (change.order ?? change.hold ?? itemOf(this.item));
-  }
-}
-
-function makesOrder({ type }: Change): boolean {
-  return type === "sale" || type === "confirm";
 }

@@ -30,6 +30,16 @@ export function wholeNumber(min: number, max: number): z.ZodType<number> {
   );
 }
 
+/** For a field without a default: many JSON libraries write null for "not given". */
+export function optional<T>(field: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+  return field
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+}
+
+export const MAX_KEY_LENGTH = 255;
+
 export const sku: z.ZodType<string> = text(64);
 export const label: z.ZodType<string> = text(128);
 export const quantity: z.ZodType<number> = wholeNumber(1, MAX_QUANTITY);

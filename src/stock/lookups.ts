@@ -1,70 +1,92 @@
 import { withDeadline } from "./deadline.js";
+import * as inputs from "./inputs.js";
+import { check, type Fields } from "./inputs.js";
 import { type Hold, type Item, itemOf, type ListedEntry, type Order } from "./model.js";
-import { questionFor } from "./question.js";
+import { readSetOf } from "./read-set.js";
 import { overloaded, timedOut, unknownHold, unknownItem, unknownOrder } from "./refusal.js";
-import type { Page, Search, StockStore } from "./store.js";
+import type { Page, ReadSet, Snapshot, StockReader } from "./store.js";
+import { Throttle } from "./throttle.js";
 
 const MAX_UNDER_WAY = 5000;
+/** A list costs as much as many sales, so lists take turns, and leave most of the time to sales that are waiting. */
+const LISTS = { atOnce: 2, maxWaiting: 1000, restFactor: 15, maxRestMs: 250 };
 
-/** Reads. They take no lock, and throw a `Refusal` for what does not exist. */
+/** The service's reads. They take no lock, and throw a `Refusal` for bad input or for what does not exist. */
 export class Lookups {
   private underWay = 0;
+  private readonly lists: Throttle;
 
   constructor(
-    private readonly store: StockStore,
+    private readonly reader: StockReader,
     private readonly timeoutMs: number,
-  ) {}
+    isSelling: () => boolean = () => false,
+  ) {
+    // The other half of the time is the statement's.
+    this.lists = new Throttle({ ...LISTS, maxWaitMs: timeoutMs / 2, mustRest: isSelling });
+  }
 
-  async item(sku: string): Promise<Item> {
-    const { item } = await this.ask(() => this.store.read(questionFor(sku)));
+  async item(fields: Fields): Promise<Item> {
+    const { sku } = check(inputs.oneItem, fields);
+    const item = (await this.read({ skus: [sku] })).items.get(sku);
     if (!item) throw unknownItem(sku);
     return itemOf(item);
   }
 
-  async items(page: Page<string>): Promise<{ items: Item[]; next: string | null }> {
-    const [rows, last] = await this.paged(page, (wider) => this.store.items(wider));
-    return { items: rows.map(itemOf), next: last?.sku ?? null };
-  }
-
-  async ledger(sku: string, page: Page<number>): Promise<{ entries: ListedEntry[]; next: number | null }> {
-    await this.item(sku);
-    const [entries, last] = await this.paged(page, (wider) => this.store.entries(sku, wider));
-    return { entries, next: last?.seq ?? null };
-  }
-
-  async order(id: string): Promise<Order> {
-    const [order] = await this.ask(() => this.store.orders({ id, limit: 1 }));
+  async order(fields: Fields): Promise<Order> {
+    const { orderId } = check(inputs.oneOrder, fields);
+    const order = (await this.read({ orderIds: [orderId] })).orders.get(orderId);
     if (!order) throw unknownOrder();
     return order;
   }
 
-  async orders(search: Search): Promise<{ orders: Order[]; next: string | null }> {
-    const [orders, last] = await this.paged(search, (wider) => this.store.orders({ ...search, ...wider }));
-    return { orders, next: last?.orderId ?? null };
-  }
-
-  async hold(id: string): Promise<Hold> {
-    const [hold] = await this.ask(() => this.store.holds({ id, limit: 1 }));
+  async hold(fields: Fields): Promise<Hold> {
+    const { id } = check(inputs.oneHold, fields);
+    const hold = (await this.read({ holdIds: [id] })).holds.get(id);
     if (!hold) throw unknownHold();
     return hold;
   }
 
-  async holds(search: Search): Promise<{ holds: Hold[]; next: string | null }> {
-    const [holds, last] = await this.paged(search, (wider) => this.store.holds({ ...search, ...wider }));
+  async items(fields: Fields): Promise<{ items: Item[]; next: string | null }> {
+    const [rows, last] = await this.list(check(inputs.itemPage, fields), (page) => this.reader.items(page));
+    return { items: rows.map(itemOf), next: last?.sku ?? null };
+  }
+
+  async ledger(fields: Fields): Promise<{ entries: ListedEntry[]; next: number | null }> {
+    const query = check(inputs.ledgerPage, fields);
+    const [entries, last] = await this.list(query, async ({ sku, ...page }) => {
+      const found = await this.reader.entries(sku, page);
+      if (found.length === 0) await this.item({ sku });
+      return found;
+    });
+    return { entries, next: last?.seq ?? null };
+  }
+
+  async orders(fields: Fields): Promise<{ orders: Order[]; next: string | null }> {
+    const [orders, last] = await this.list(check(inputs.search, fields), (search) => this.reader.orders(search));
+    return { orders, next: last?.orderId ?? null };
+  }
+
+  async holds(fields: Fields): Promise<{ holds: Hold[]; next: string | null }> {
+    const [holds, last] = await this.list(check(inputs.search, fields), (search) => this.reader.holds(search));
     return { holds, next: last?.holdId ?? null };
   }
 
+  private read(wanted: Partial<ReadSet>): Promise<Snapshot> {
+    return this.inTime(() => this.reader.read(readSetOf(wanted)));
+  }
+
   /** Returns the page, and its last row if more follow. */
-  private async paged<Cursor, Row>(
-    { after, limit }: Page<Cursor>,
-    list: (page: Page<Cursor>) => Promise<Row[]>,
+  private async list<Query extends Page<unknown>, Row>(
+    query: Query,
+    read: (query: Query) => Promise<Row[]>,
   ): Promise<[rows: Row[], last: Row | undefined]> {
-    const rows = await this.ask(() => list({ after, limit: limit + 1 }));
+    const { limit } = query;
+    const rows = await this.inTime(() => this.lists.run(() => read({ ...query, limit: limit + 1 })));
     return [rows.slice(0, limit), rows.length > limit ? rows[limit - 1] : undefined];
   }
 
   /** A read that timed out counts against the limit until the store is done with it. */
-  private ask<T>(read: () => Promise<T>): Promise<T> {
+  private inTime<T>(read: () => Promise<T>): Promise<T> {
     if (this.underWay >= MAX_UNDER_WAY) throw overloaded();
     this.underWay += 1;
     const reading = read().finally(() => (this.underWay -= 1));

@@ -70,41 +70,55 @@ export const EFFECTS = {
   set: { held: 0, sold: 0 },
   rules: { held: 0, sold: 0 },
   adjustment: { held: 0, sold: 0 },
-  /** A request for what was already so. The entry keeps its key and its answer. */
+  /** A request that changed nothing. The entry keeps its key and its answer. */
   repeat: { held: 0, sold: 0 },
 } as const;
 
 export type EntryType = keyof typeof EFFECTS;
 
-/** One line of the ledger. */
-export interface Entry {
-  sku: string;
-  seq: number;
-  type: EntryType;
-  delta: number;
-  balance: number;
-  quantity: number | null;
-  orderId: string | null;
-  holdId: string | null;
+interface Parties {
+  quantity: number;
   buyer: string | null;
   reference: string | null;
+}
+
+/** The fields of an entry that is about no order and no hold. */
+export const NO_PARTIES = { quantity: null, orderId: null, holdId: null, buyer: null, reference: null } as const;
+
+/** What happened to an item. `delta` is the change of its `remaining`. */
+export type Posting = { sku: string; delta: number } & (
+  | ({ type: "sale" | "confirm"; orderId: string; holdId: string | null } & Parties)
+  | ({ type: "refund"; orderId: string; holdId: null } & Parties)
+  | ({ type: "hold" | "extend" | "release" | "expire"; orderId: null; holdId: string } & Parties)
+  | ({ type: "restock" | "set" | "rules" | "adjustment" } & typeof NO_PARTIES)
+  | { type: "repeat"; quantity: null; orderId: string | null; holdId: string | null; buyer: null; reference: null }
+);
+
+/** One line of the ledger: a posting, and when and by whom it was booked. */
+export type Entry = Posting & {
+  seq: number;
+  balance: number;
   /** The idempotency key of the request that made the entry. */
   key: string | null;
   node: string;
   fence: number | null;
   at: string;
-}
+};
 
 /** An entry as it is listed. One that was answered with the item shows the rules in force from then on. */
-export interface ListedEntry extends Entry {
-  rules: Rules | null;
-}
+export type ListedEntry = Entry & { rules: Rules | null };
 
 /** An entry with what it takes to answer its request again. */
-export interface Receipt extends Entry {
+export type Receipt = Entry & {
   fingerprint: string | null;
   /** Null where the answer is `orderOf` the entry: sales are most of the ledger, so they are stored once. */
   answer: Answer | null;
+};
+
+export type OrderEntry = Entry & { type: "sale" | "confirm" };
+
+export function makesOrder<P extends Posting>(posting: P): posting is P & { type: "sale" | "confirm" } {
+  return posting.type === "sale" || posting.type === "confirm";
 }
 
 export function blankItem(sku: string): ItemRow {
@@ -116,12 +130,12 @@ export function itemOf({ sku, remaining, held, sold, rules }: ItemRow): Item {
 }
 
 /** The order that a `sale` or `confirm` entry made. */
-export function orderOf(sale: Entry): Order {
+export function orderOf(sale: OrderEntry): Order {
   return {
-    orderId: sale.orderId ?? "",
+    orderId: sale.orderId,
     status: "confirmed",
     sku: sale.sku,
-    quantity: sale.quantity ?? 0,
+    quantity: sale.quantity,
     cancelledQuantity: 0,
     remaining: sale.balance,
     buyer: sale.buyer,

@@ -13,11 +13,12 @@ export type RefusalCode =
   | "sold_out"
   | "stock_changed"
   | "idempotency_key_reused"
+  | "internal_error"
   | "unavailable"
   | "overloaded"
   | "outcome_unknown";
 
-/** A "no" with a name. It is not an Error: after a sell-out every request gets one, and stack traces are dear. */
+/** A "no" with a name. It is not an Error: after a sell-out every request gets one, and stack traces are expensive. */
 export class Refusal<Code extends string = RefusalCode> {
   constructor(
     readonly code: Code,
@@ -26,6 +27,29 @@ export class Refusal<Code extends string = RefusalCode> {
     /** Further fields for a program, such as `remaining`. */
     readonly facts?: Record<string, unknown>,
   ) {}
+}
+
+/** A user's text, cut short for a message. */
+export function quoted(text: string): string {
+  return `"${text.length > 80 ? `${text.slice(0, 80)}…` : text}"`;
+}
+
+export function invalid(detail: string): Refusal {
+  return new Refusal("invalid_request", detail);
+}
+
+export function keyReused(): Refusal {
+  return new Refusal("idempotency_key_reused", "This Idempotency-Key names a different request. Use a new key.");
+}
+
+export function internalError(): Refusal {
+  const detail = "The node failed; its log says why. Repeat a write with the same Idempotency-Key.";
+  return new Refusal("internal_error", detail);
+}
+
+export function damagedItem(sku: string): Refusal {
+  const detail = `The row of "${sku}" does not match its ledger, so it cannot change. Run \`stocklock audit\` to see why.`;
+  return new Refusal("internal_error", detail);
 }
 
 export function unknownItem(sku: string): Refusal {

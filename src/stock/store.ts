@@ -1,45 +1,83 @@
 import type { Hold, ItemRow, ListedEntry, Order, Receipt } from "./model.js";
 
-/** What a round needs to know about an item. */
-export interface Question {
+/** A buyer's units of one item, in live holds and uncancelled orders, are the buyer's claim on it. */
+export interface Claimant {
   sku: string;
+  buyer: string;
+}
+
+/** No SKU has a control character. */
+export function claimKey({ sku, buyer }: Claimant): string {
+  return `${sku}\n${buyer}`;
+}
+
+/** What to read. */
+export interface ReadSet {
+  skus: readonly string[];
   keys: string[];
   holdIds: string[];
   orderIds: string[];
-  buyers: Set<string>;
-  /** The buyers' totals are read only if the item has a limit, or this round gives it one. */
+  /** A claim is read only if its item has a limit per buyer, or if `setsLimit`. */
+  claims: Claimant[];
   setsLimit: boolean;
+  /** A round also gets its items' due holds, and the orders that the named holds became. */
+  isRound: boolean;
 }
 
-/** The reply to a question, all from one instant. */
+/** What was read, all from one instant. Reads that share a query share this, so it may hold more than was asked for. */
 export interface Snapshot {
-  sku: string;
-  item: ItemRow | undefined;
+  items: ReadonlyMap<string, ItemRow>;
+  /** Items whose ledger lacks the entry that their row names as its last, as after a restore under running nodes. */
+  aheadOfLedger: ReadonlySet<string>;
   /** What the keys were used for before, on any item. */
   receipts: ReadonlyMap<string, Receipt>;
   /** The holds that were named, and a bounded number of those that are due. */
   holds: ReadonlyMap<string, Hold>;
-  /** Whether due holds were left out: any of the item's, or any of the named buyers'. */
-  moreDue: { ofItem: boolean; ofBuyers: boolean };
-  /** The orders that were named, and those of the named holds. */
+  /** Whether due holds were left out: of which items, and whether any belong to the claimants. */
+  moreDue: { ofItems: ReadonlySet<string>; ofClaimants: boolean };
   orders: ReadonlyMap<string, Order>;
-  /** Each buyer's units in live holds and uncancelled orders. */
+  /** By `claimKey`. */
   claims: ReadonlyMap<string, number>;
   /** The store's time. No node's clock decides anything. */
   now: string;
 }
 
-export interface Write {
+export interface ItemWrite {
   /** The row as it was read. The write happens only if its `version` and `remaining` still stand. */
   before: ItemRow | undefined;
   after: ItemRow;
+}
+
+export interface Write {
+  items: ItemWrite[];
   entries: Receipt[];
   /** The holds that were made or changed. */
   holds: Hold[];
 }
 
-/** `stale`: the item changed, or a key was used, since the read. `busy`: something else has locked the row. */
-export type WriteResult = "committed" | "stale" | "busy";
+/** A write that was rolled back. */
+export interface Rollback {
+  /** `stale`: an item changed, or a key was used, since the read. `busy`: something else has locked a row. */
+  reason: "stale" | "busy";
+  /** The items that stood in the way, if the store can tell. */
+  skus: string[];
+}
+
+/** What rounds use. Nothing else may keep it waiting. */
+export interface RoundStore {
+  read(readSet: ReadSet): Promise<Snapshot>;
+  /**
+   * All or nothing. If it rejects, the write may or may not have happened: see `StoreError`.
+   * `alone` keeps a write that is likely to fail from sharing a commit with other rounds'.
+   */
+  commit(write: Write, options: { alone: boolean }): Promise<"committed" | Rollback>;
+}
+
+/** What background work uses. */
+export interface BackgroundStore extends Pick<Listings, "entries"> {
+  /** Items with holds that are due, the longest overdue first. */
+  dueSkus(limit: number): Promise<string[]>;
+}
 
 export interface Page<Cursor> {
   after?: Cursor;
@@ -53,43 +91,15 @@ export interface Listings {
 
 /** Rows match every field that is given. */
 export interface Search extends Page<string> {
-  id?: string;
   buyer?: string;
   reference?: string;
 }
 
-export interface StockStore extends Listings {
-  read(question: Question): Promise<Snapshot>;
-  /**
-   * All or nothing. If it rejects, the write may or may not have happened: see `StoreError`.
-   * `alone` keeps a write that is likely to fail from sharing a commit with other items'.
-   */
-  commit(write: Write, options: { alone: boolean }): Promise<WriteResult>;
+/** What readers use. */
+export interface StockReader extends Listings {
+  read(readSet: ReadSet): Promise<Snapshot>;
   orders(search: Search): Promise<Order[]>;
   holds(search: Search): Promise<Hold[]>;
-  /** Items with holds that are due, the longest overdue first. */
-  dueSkus(limit: number): Promise<string[]>;
-}
-
-/** The whole store at one instant, for as long as the audit needs it. */
-export interface FrozenStore extends Listings {
-  /** The faults that show only when rows are grouped by item, hold or order: at most `limit` of each kind. */
-  crossCheck(limit: number): Promise<Fault[]>;
-  /** The sales and holds that took a buyer past a limit while it was in force. */
-  overLimit(period: LimitPeriod, limit: number): Promise<Fault[]>;
-}
-
-export interface Fault {
-  code: string;
-  sku: string;
-  detail: string;
-}
-
-export interface LimitPeriod {
-  sku: string;
-  limitPerBuyer: number;
-  firstSeq: number;
-  lastSeq: number;
 }
 
 export class StoreError extends Error {

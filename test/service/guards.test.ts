@@ -13,11 +13,11 @@ async function removeVersionCheck(url) {
     "SELECT MAX(routine_name) AS name FROM information_schema.routines WHERE routine_schema = DATABASE()",
   );
   const [{ "Create Procedure": source }] = await sql(url, `SHOW CREATE PROCEDURE ${name}`);
-  const check = "WHERE t.version = w.read_version AND t.num = w.read_num";
+  const check = "t.version = w.read_version AND t.num = w.read_num";
   expect(source).toContain(check);
   // The ledger's primary key would catch a collision too.
   await sql(url, "ALTER TABLE stock_ledger ADD KEY (sku, seq), DROP PRIMARY KEY");
-  await sql(url, `DROP PROCEDURE ${name}; ${source.replace(check, "")}`);
+  await sql(url, `DROP PROCEDURE ${name}; ${source.replaceAll(check, "TRUE")}`);
 }
 
 /** Twice as many buyers as stock, on three nodes. Nodes on different Redis databases do not exclude each other. */

@@ -35,6 +35,12 @@ test.each([
   expect(answer).toMatchObject({ status: 200, body: { sku: "42", quantity: 2, buyer: "Zoë K", remaining: 998 } });
 });
 
+test("null for a buyer or a reference, as Jackson and Go write it, is the same as leaving it out", async () => {
+  const first = await api.buy({ sku: "42", buyer: null, reference: null }, "nulls");
+  expect(first).toMatchObject({ status: 200, body: { buyer: null, reference: null } });
+  expect((await api.buy({ sku: "42" }, "nulls")).body).toEqual(first.body);
+});
+
 test("a 20-digit JSON number keeps its digits", async () => {
   const { body } = await buy("", '{"sku":42,"reference":12345678901234567891}', JSON_TYPE);
   expect(body.reference).toBe("12345678901234567891");
@@ -42,6 +48,8 @@ test("a 20-digit JSON number keeps its digits", async () => {
 
 test.each([
   ["qty", "", '{"qty":2}'],
+  ['"items" is not a field', "", '{"items":[{"sku":"a"},{"sku":"b"}]}'],
+  ['"sku" is given more than once', "", '{"items":[{"sku":"a","sku":"b"}]}'],
   ["__proto__", "", '{"__proto__":{"quantity":2}}'],
   ["sku", "?sku=", undefined],
   ["sku", "", '{"sku":null}'],

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/mysql/migrate.js";
 import { createCore } from "../../src/node/core.js";
 import { readSettings } from "../../src/node/settings.js";
+import { keyed } from "../../src/stock/commands.js";
 import { auditOf, clientsOf, times } from "../support/client.js";
 import { ShopModel, steps } from "../support/shop-model.js";
 import { newDatabase, startTestStack } from "../support/stack.js";
@@ -50,11 +51,11 @@ test("random rounds of every command, with retries and passing time, answer as t
 
   async function play(rounds) {
     const [sku, model, holds, orders, sent] = [`item-${items++}`, new ShopModel(8), [], [], []];
-    await core.queues.submit({ type: "set", sku, remaining: 8 }, sku);
+    await core.stock.setStock({ sku, remaining: 8 }, { key: sku });
     let now = start;
     for (const [elapsedMs, planned] of rounds) {
       now += elapsedMs;
-      await core.database.query("SET timestamp = ?", [(now + 0.25) / 1000]);
+      await core.database.rounds.query("SET timestamp = ?", [(now + 0.25) / 1000]);
       const first = sent.length;
       for (const [plan, use, pick] of planned) {
         const [step, earlier] = [aim(plan, holds, orders), sent[pick % sent.length]];
@@ -66,7 +67,9 @@ test("random rounds of every command, with retries and passing time, answer as t
         requests.map(([{ nthHold, nthOrder, type, ...fields }, key]) => {
           const { holdId, buyer = fields.buyer } = holds[nthHold] ?? {};
           const ids = { ...(holdId && { holdId }), ...(nthOrder >= 0 && { orderId: orders[nthOrder] }) };
-          return core.queues.submit({ ...fields, ...ids, buyer, sku, type: type === "setRules" ? "rules" : type }, key);
+          // Straight into the queue: a lookup on the way would change the order of arrival.
+          const command = { ...fields, ...ids, buyer, sku, type: type === "setRules" ? "rules" : type };
+          return core.queues.submit(keyed(command, key), { timeoutMs: 20_000 });
         }),
       );
       for (const [index, [step, key]] of requests.entries()) {

@@ -25,17 +25,21 @@ function play(rounds) {
   for (const requests of rounds) {
     const receipts = new Map(played.entries.map((entry) => [entry.key, entry]));
     const snapshot = {
-      sku: "x",
-      item: played.item && Object.freeze(played.item),
+      items: new Map(played.item && [["x", Object.freeze(played.item)]]),
+      aheadOfLedger: new Set(),
       receipts,
       holds: new Map(),
-      moreDue: {},
+      moreDue: { ofItems: new Set() },
       now: "2026-01-01T00:00:00.000Z",
     };
-    const { outcomes, write } = decide(snapshot, requests, { node: "n", fence: 1, newId: () => `id-${ids++}` });
+    const { outcomes, write } = decide(snapshot, requests, {
+      node: "n",
+      fences: new Map([["x", 1]]),
+      newId: () => `id-${ids++}`,
+    });
     played.outcomes.push(...outcomes);
     played.entries.push(...(write?.entries ?? []));
-    played.item = write?.after ?? played.item;
+    played.item = write?.items[0].after ?? played.item;
   }
   return played;
 }
@@ -70,4 +74,18 @@ test("stock never goes below zero, sold out means too few, and a key acts once",
     expect(entries.map(({ seq, key }) => [seq, key])).toEqual([...firstAnswers.keys()].map((key, i) => [i + 1, key]));
   };
   fc.assert(fc.property(rounds, property), RUNS);
+});
+
+test("a bug in one command fails that command, and leaves no trace in its neighbours' round", () => {
+  const commands = [
+    { type: "set", sku: "x", remaining: 5 },
+    { type: "sell", sku: "x", quantity: 1 },
+    { type: "sell", sku: "x", quantity: -5 }, // the service would not let it in
+    { type: "sell", sku: "x", quantity: 2 },
+  ];
+  const { outcomes, entries, item } = play([commands.map((command, at) => keyed(command, `key-${at}`))]);
+
+  expect(outcomes.map(({ code, answer }) => code ?? answer.remaining)).toEqual([5, 4, "internal_error", 2]);
+  expect(entries.map(({ seq }) => seq)).toEqual([1, 2, 3]);
+  expect(item).toMatchObject({ remaining: 2, sold: 3 });
 });

@@ -51,7 +51,8 @@ export const hold: z.ZodType<Hold> = z
   })
   .meta({ id: "Hold" });
 
-export const entry: z.ZodType<ListedEntry> = z
+/** Every type of entry has the same fields. */
+export const entry: z.ZodType<{ [Field in keyof ListedEntry]: ListedEntry[Field] }> = z
   .object({
     sku: text,
     seq: z.int(),

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { flag, label, quantity } from "../../stock/fields.js";
+import * as inputs from "../../stock/inputs.js";
 import { type Route, route } from "../route.js";
 import { order } from "./answers.js";
-import { purchase, search } from "./inputs.js";
 
 export const orderRoutes: Route[] = [
   route({
@@ -10,38 +9,35 @@ export const orderRoutes: Route[] = [
     path: "/stock/decrement",
     summary: "Buy",
     access: "api",
-    input: purchase,
+    input: inputs.sell,
     output: order,
-    handle: (input, { run }) => run({ type: "sell", ...input }),
+    handle: (stock, fields, caller) => stock.sell(fields, caller),
   }),
   route({
     method: "get",
     path: "/orders",
     summary: "Find orders by buyer or reference",
     access: "api",
-    input: search,
+    input: inputs.search,
     output: z.object({ orders: z.array(order), next: z.string().nullable() }),
-    handle: (input, { find }) => find.orders(input),
+    handle: (stock, fields) => stock.find.orders(fields),
   }),
   route({
     method: "get",
     path: "/orders/{orderId}",
     summary: "Read an order",
     access: "api",
-    input: z.object({ orderId: label }),
+    input: inputs.oneOrder,
     output: order,
-    handle: ({ orderId }, { find }) => find.order(orderId),
+    handle: (stock, fields) => stock.find.order(fields),
   }),
   route({
     method: "post",
     path: "/orders/{orderId}/cancel",
     summary: "Refund an order, whole or in part",
     access: "api",
-    input: z.object({ orderId: label, quantity: quantity.optional(), restock: flag.default(true) }),
+    input: inputs.refund,
     output: order,
-    async handle(input, { find, run }) {
-      const { sku } = await find.order(input.orderId);
-      return run({ type: "refund", sku, ...input });
-    },
+    handle: (stock, fields, caller) => stock.refund(fields, caller),
   }),
 ];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../stack/until.js";
-import { LOCK_PREFIX } from "../../stock/rounds.js";
+import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import { freezeIfHolder } from "../freeze.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 

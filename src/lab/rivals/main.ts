@@ -4,8 +4,7 @@ import express, { type NextFunction, type Request, type Response } from "express
 import { createPool } from "mysql2/promise";
 import { z } from "zod";
 import { checkAccess } from "../../http/access.js";
-import { invalid, problem } from "../../http/problems.js";
-import { purchase } from "../../http/routes/inputs.js";
+import { problem } from "../../http/problems.js";
 import { sendJson, sendProblem } from "../../http/send.js";
 import { listen } from "../../http/server.js";
 import { connectionOptions } from "../../mysql/connection.js";
@@ -13,7 +12,8 @@ import { describeError } from "../../node/log.js";
 import { connectRedis, type RedisClient } from "../../node/redis.js";
 import { readSettings } from "../../node/settings.js";
 import { stock } from "../../stock/fields.js";
-import { Refusal } from "../../stock/refusal.js";
+import { check, sell } from "../../stock/inputs.js";
+import { invalid, Refusal } from "../../stock/refusal.js";
 import { RIVALS, type RivalName } from "./index.js";
 import { readStock } from "./rival.js";
 
@@ -26,12 +26,11 @@ const redis = connectRedis(settings.redisUrl, {}, () => {}).clients[0] as RedisC
 const rival = RIVALS[process.argv[2] as RivalName]({ mysql, redis, lockTtlMs: settings.lockTtlMs });
 await mysql.query(TABLE);
 
-const order = purchase.strict();
 const app = express().disable("x-powered-by");
 const json = express.json({ type: () => true, limit: "16kb" });
 
 app.post("/stock/decrement", json, async (req, res) => {
-  const { sku, quantity } = order.parse({ ...req.query, ...req.body });
+  const { sku, quantity } = check(sell, { ...req.query, ...req.body });
   const outcome = await rival.sell(sku, quantity);
   if (outcome === "sold") sendJson(res, 200, { orderId: randomUUID(), sku, quantity, node: settings.nodeName });
   else sendProblem(res, problem(outcome, outcome === "sold_out" ? "Too few are left." : "There is no such item."));

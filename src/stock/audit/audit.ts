@@ -1,18 +1,18 @@
 import type { ItemRow } from "../model.js";
 import { scanItems, scanLedger } from "../scan.js";
-import type { FrozenStore } from "../store.js";
 import { Replay } from "./replay.js";
 import { AuditReport, MAX_LISTED } from "./report.js";
+import type { SnapshotReader } from "./snapshot-reader.js";
 
 /** Replays every ledger against its item, then has the store match holds, orders and refunds with their entries. */
-export async function audit(store: FrozenStore): Promise<AuditReport> {
+export async function audit(store: SnapshotReader): Promise<AuditReport> {
   const report = new AuditReport();
   for await (const item of scanItems(store)) await auditItem(store, item, report);
   report.addFaults(...(await store.crossCheck(MAX_LISTED)));
   return report;
 }
 
-async function auditItem(store: FrozenStore, item: ItemRow, report: AuditReport): Promise<void> {
+async function auditItem(store: SnapshotReader, item: ItemRow, report: AuditReport): Promise<void> {
   const { sku } = item;
   const replay = new Replay((code, detail) => report.addFaults({ code, sku, detail }));
 

@@ -1,4 +1,4 @@
-import type { Fault } from "../store.js";
+import type { Fault } from "./snapshot-reader.js";
 
 /** The report lists this many faults, and as many adjustments. */
 export const MAX_LISTED = 100;

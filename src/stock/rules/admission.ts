@@ -2,16 +2,24 @@ import type { Draft } from "../draft.js";
 import type { Item } from "../model.js";
 import { Refusal } from "../refusal.js";
 
-/** Why this buyer may not take this many now, by sale or by hold, if there is a reason. */
-export function refuseToAdmit(draft: Draft, quantity: number, buyer: string | null | undefined): Refusal | undefined {
+/** A buyer's wish for some of an item, by sale or by hold. */
+interface Demand {
+  sku: string;
+  quantity: number;
+  buyer: string | null;
+}
+
+/** Why the demand cannot be met now, if there is a reason. */
+export function refuseToAdmit(draft: Draft, demand: Demand): Refusal | undefined {
+  const item = draft.item(demand.sku);
   return (
-    outsideWindow(draft) ??
-    overLimit(draft, quantity, buyer) ??
-    (quantity > draft.item.remaining ? soldOut(draft.item, quantity) : undefined)
+    outsideWindow(item, draft.now) ??
+    overLimit(draft, demand) ??
+    (demand.quantity > item.remaining ? soldOut(item, demand.quantity) : undefined)
   );
 }
 
-function outsideWindow({ item, now }: Draft): Refusal | undefined {
+function outsideWindow(item: Item, now: string): Refusal | undefined {
   const { opensAt, closesAt } = item.rules;
   if (opensAt && now < opensAt)
     return new Refusal("not_open", `The sale opens at ${opensAt}. Come back then.`, { opensAt });
@@ -19,12 +27,12 @@ function outsideWindow({ item, now }: Draft): Refusal | undefined {
   return undefined;
 }
 
-function overLimit(draft: Draft, quantity: number, buyer: string | null | undefined): Refusal | undefined {
-  const { limitPerBuyer } = draft.item.rules;
+function overLimit(draft: Draft, { sku, quantity, buyer }: Demand): Refusal | undefined {
+  const { limitPerBuyer } = draft.item(sku).rules;
   if (limitPerBuyer === null) return undefined;
   if (!buyer)
     return new Refusal("buyer_required", "This item has a limit per buyer. Name the buyer, in a new purchase or hold.");
-  const allowance = Math.max(0, limitPerBuyer - draft.claimOf(buyer));
+  const allowance = Math.max(0, limitPerBuyer - draft.claimOf({ sku, buyer }));
   if (quantity <= allowance) return undefined;
   const detail = `The limit is ${limitPerBuyer} per buyer, live holds included. This buyer may take ${allowance} more.`;
   return new Refusal("limit_reached", detail, { limitPerBuyer, allowance });

@@ -1,11 +1,11 @@
 import type { CancelHold, ConfirmHold, ExtendHold, PlaceHold } from "../commands.js";
 import type { Change, Draft } from "../draft.js";
-import type { EntryType, Hold } from "../model.js";
+import { type Hold, NO_PARTIES } from "../model.js";
 import { Refusal, unknownHold, unknownOrder } from "../refusal.js";
 import { refuseToAdmit } from "./admission.js";
 
 export function placeHold(draft: Draft, { sku, quantity, buyer, reference, ttlSeconds }: PlaceHold): Change | Refusal {
-  const refusal = refuseToAdmit(draft, quantity, buyer);
+  const refusal = refuseToAdmit(draft, { sku, quantity, buyer: buyer ?? null });
   if (refusal) return refusal;
   return changeOf("hold", -quantity, {
     holdId: draft.stamp.newId(),
@@ -23,16 +23,15 @@ export function placeHold(draft: Draft, { sku, quantity, buyer, reference, ttlSe
 export function confirmHold(draft: Draft, { holdId, reacquire }: ConfirmHold): Change | Refusal {
   const hold = draft.hold(holdId);
   if (!hold) return unknownHold();
-  const confirmed = (): Hold => ({ ...hold, status: "confirmed", orderId: draft.stamp.newId() });
 
-  if (hold.status === "held") return changeOf("confirm", 0, confirmed());
-  if (hold.status === "confirmed") {
-    const order = draft.order(hold.orderId ?? "");
-    return order ? { type: "repeat", delta: 0, orderId: order.orderId, hold, order } : unknownOrder();
+  if (hold.status === "held") return orderFrom(hold, "confirm", draft.stamp.newId());
+  if (hold.orderId !== null) {
+    const order = draft.order(hold.orderId);
+    return order ? { ...noChange(hold, order.orderId), order } : unknownOrder();
   }
   if (hold.status === "expired" && reacquire) {
     // Its stock went back, so this is a new sale under today's rules.
-    return refuseToAdmit(draft, hold.quantity, hold.buyer) ?? changeOf("sale", -hold.quantity, confirmed());
+    return refuseToAdmit(draft, hold) ?? orderFrom(hold, "sale", draft.stamp.newId());
   }
   return noLongerLive(hold);
 }
@@ -48,7 +47,7 @@ export function cancelHold(draft: Draft, { holdId }: CancelHold): Change | Refus
   const hold = draft.hold(holdId);
   if (!hold) return unknownHold();
   if (hold.status === "confirmed") return noLongerLive(hold);
-  if (hold.status !== "held") return { type: "repeat", delta: 0, hold };
+  if (hold.status !== "held") return noChange(hold, null);
   return changeOf("release", hold.quantity, { ...hold, status: "cancelled" });
 }
 
@@ -57,9 +56,22 @@ export function expireIfDue(hold: Hold, now: string): Change | undefined {
   return changeOf("expire", hold.quantity, { ...hold, status: "expired" });
 }
 
-function changeOf(type: EntryType, delta: number, hold: Hold): Change {
-  const { quantity, orderId, buyer, reference } = hold;
-  return { type, delta, quantity, orderId, buyer, reference, hold };
+function changeOf(type: "hold" | "extend" | "release" | "expire", delta: number, hold: Hold): Change {
+  const { sku, quantity, holdId, buyer, reference } = hold;
+  return { posting: { type, sku, delta, quantity, orderId: null, holdId, buyer, reference }, hold };
+}
+
+function orderFrom(hold: Hold, type: "confirm" | "sale", orderId: string): Change {
+  const { sku, quantity, holdId, buyer, reference } = hold;
+  const delta = type === "sale" ? -quantity : 0;
+  return {
+    posting: { type, sku, delta, quantity, orderId, holdId, buyer, reference },
+    hold: { ...hold, status: "confirmed", orderId },
+  };
+}
+
+function noChange(hold: Hold, orderId: string | null): Change {
+  return { posting: { ...NO_PARTIES, type: "repeat", sku: hold.sku, delta: 0, orderId, holdId: hold.holdId }, hold };
 }
 
 function noLongerLive({ status, orderId, expiresAt }: Hold): Refusal {

@@ -1,11 +1,11 @@
-import type { FrozenStore } from "../stock/store.js";
+import type { SnapshotReader } from "../stock/audit/snapshot-reader.js";
 import { crossCheck, overLimit } from "./cross-checks.js";
 import type { Database } from "./database.js";
 import { listings } from "./lists.js";
 
 /** Gives `work` the store as it is now, whatever sells meanwhile. It locks no row. */
-export function withFrozenStore<T>(database: Database, work: (store: FrozenStore) => Promise<T>): Promise<T> {
-  return database.session(async (query) => {
+export function withSnapshotReader<T>(database: Database, work: (store: SnapshotReader) => Promise<T>): Promise<T> {
+  return database.snapshots.session(async (query) => {
     await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     const result = await work({

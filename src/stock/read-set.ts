@@ -1,0 +1,20 @@
+import type { KeyedCommand } from "./commands.js";
+import type { ReadSet } from "./store.js";
+
+/** Only what is named. */
+export function readSetOf(wanted: Partial<ReadSet>): ReadSet {
+  return { skus: [], keys: [], holdIds: [], orderIds: [], claims: [], setsLimit: false, isRound: false, ...wanted };
+}
+
+/** What a round on these items must read to decide these commands. */
+export function readSetFor(skus: readonly string[], requests: readonly KeyedCommand[]): ReadSet {
+  const readSet = readSetOf({ skus, isRound: true });
+  for (const { command, key } of requests) {
+    readSet.keys.push(key);
+    if ("holdId" in command) readSet.holdIds.push(command.holdId);
+    if ("orderId" in command) readSet.orderIds.push(command.orderId);
+    if ("buyer" in command && command.buyer) readSet.claims.push({ sku: command.sku, buyer: command.buyer });
+    if ("rules" in command && command.rules?.limitPerBuyer) readSet.setsLimit = true;
+  }
+  return readSet;
+}

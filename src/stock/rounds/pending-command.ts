@@ -1,0 +1,69 @@
+import type { KeyedCommand, Outcome } from "../commands.js";
+import { outcomeUnknown, Refusal, timedOut, unavailable } from "../refusal.js";
+
+const MAX_ROUND_SIZE = 500;
+
+export interface Patience {
+  timeoutMs: number;
+  callerHasGone?(): boolean;
+}
+
+/** Commands in order of arrival. Each leaves when it has its answer. */
+export type Queue = ReadonlySet<PendingCommand>;
+
+/** A command that waits for its answer. */
+export class PendingCommand {
+  private answered = false;
+  /** Writes that carried this command, and are known neither to have committed nor to have rolled back. */
+  private unsettledWrites = 0;
+  private readonly deadline: NodeJS.Timeout;
+
+  /** `onAnswer` is called once, by the deadline at the latest. */
+  constructor(
+    readonly request: KeyedCommand,
+    private readonly patience: Patience,
+    private readonly onAnswer: (outcome: Outcome) => void,
+  ) {
+    this.deadline = setTimeout(() => this.answer(timedOut()), patience.timeoutMs);
+  }
+
+  get mayBeWritten(): boolean {
+    return this.unsettledWrites > 0;
+  }
+
+  writeSent(): void {
+    this.unsettledWrites += 1;
+  }
+
+  writeSettled(): void {
+    this.unsettledWrites -= 1;
+  }
+
+  /** False once it has its answer, or nobody is there to hear one. */
+  isWaiting(): boolean {
+    if (!this.answered && this.patience.callerHasGone?.()) this.answer(unavailable("The caller has gone."));
+    return !this.answered;
+  }
+
+  answer(outcome: Outcome): void {
+    if (this.answered) return;
+    this.answered = true;
+    clearTimeout(this.deadline);
+    this.onAnswer(this.mayBeWritten ? afterUnsettledWrite(outcome) : outcome);
+  }
+}
+
+/** The commands of the next round. */
+export function takeFrom(queue: Queue): PendingCommand[] {
+  const taken: PendingCommand[] = [];
+  for (const command of queue) {
+    if (taken.length === MAX_ROUND_SIZE) break;
+    if (command.isWaiting()) taken.push(command);
+  }
+  return taken;
+}
+
+/** The write may still land, so "no" cannot be promised. If it is found in the ledger, that is no replay. */
+function afterUnsettledWrite(outcome: Outcome): Outcome {
+  return outcome instanceof Refusal ? outcomeUnknown() : { ...outcome, replayed: false };
+}

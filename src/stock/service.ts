@@ -1,0 +1,122 @@
+import { type Accepted, type AnswerTo, type Command, keyed } from "./commands.js";
+import { withDeadline } from "./deadline.js";
+import { MAX_KEY_LENGTH } from "./fields.js";
+import * as inputs from "./inputs.js";
+import { check, type Fields } from "./inputs.js";
+import type { Lookups } from "./lookups.js";
+import type { Hold, Item, Order } from "./model.js";
+import { readSetOf } from "./read-set.js";
+import { invalid, Refusal, timedOut, unknownHold, unknownOrder } from "./refusal.js";
+import type { CommandQueues } from "./rounds/queues.js";
+import type { ReadSet, RoundStore, Snapshot } from "./store.js";
+
+/** Who asks for a change. */
+export interface Caller {
+  /** The idempotency key. */
+  key: string;
+  /** A command whose caller has gone is dropped, unless it is being written. */
+  hasGone?(): boolean;
+}
+
+export interface ServiceParts {
+  queues: CommandQueues;
+  store: RoundStore;
+  lookups: Lookups;
+  requestTimeoutMs: number;
+}
+
+/**
+ * The one way to the stock, for routes and the command line alike. Each method checks its input, finds the item that it
+ * concerns, and answers within the request's timeout. A "no" is thrown as a `Refusal`.
+ */
+export class StockService {
+  readonly find: Lookups;
+
+  constructor(private readonly parts: ServiceParts) {
+    this.find = parts.lookups;
+  }
+
+  async sell(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
+    return this.run({ type: "sell", ...check(inputs.sell, fields) }, caller);
+  }
+
+  async refund(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
+    const input = check(inputs.refund, fields);
+    return this.lookUpAndRun({ orderIds: [input.orderId] }, caller, ({ orders }) => {
+      const order = orders.get(input.orderId);
+      if (!order) throw unknownOrder();
+      return { type: "refund", sku: order.sku, ...input };
+    });
+  }
+
+  async placeHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
+    return this.run({ type: "hold", ...check(inputs.placeHold, fields) }, caller);
+  }
+
+  async confirmHold(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
+    const { id, reacquire } = check(inputs.confirmHold, fields);
+    return this.runOnHold(id, caller, ({ sku, buyer }) => ({ type: "confirm", sku, holdId: id, buyer, reacquire }));
+  }
+
+  async extendHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
+    const { id, ttlSeconds } = check(inputs.extendHold, fields);
+    return this.runOnHold(id, caller, ({ sku }) => ({ type: "extend", sku, holdId: id, ttlSeconds }));
+  }
+
+  async cancelHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
+    const { id } = check(inputs.oneHold, fields);
+    return this.runOnHold(id, caller, ({ sku }) => ({ type: "cancel", sku, holdId: id }));
+  }
+
+  async setStock(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    return this.run({ type: "set", ...check(inputs.setStock, fields) }, caller);
+  }
+
+  async setRules(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    const { sku, ...rules } = check(inputs.setRules, fields);
+    return this.run({ type: "rules", sku, rules }, caller);
+  }
+
+  async restock(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    return this.run({ type: "restock", ...check(inputs.restock, fields) }, caller);
+  }
+
+  private runOnHold<C extends Command>(
+    holdId: string,
+    caller: Caller,
+    commandFor: (hold: Hold) => C,
+  ): Promise<Accepted<AnswerTo<C>>> {
+    return this.lookUpAndRun({ holdIds: [holdId] }, caller, ({ holds }) => {
+      const hold = holds.get(holdId);
+      if (!hold) throw unknownHold();
+      return commandFor(hold);
+    });
+  }
+
+  /** The lookup is part of a sale, so it does not wait among the readers. The command gets the time that is left. */
+  private async lookUpAndRun<C extends Command>(
+    wanted: Partial<ReadSet>,
+    caller: Caller,
+    commandFor: (found: Snapshot) => C,
+  ): Promise<Accepted<AnswerTo<C>>> {
+    const { store, queues, requestTimeoutMs } = this.parts;
+    const startedAt = performance.now();
+    const lookingUp = queues.withPlace(() => store.read(readSetOf(wanted)));
+    const command = commandFor(await withDeadline(requestTimeoutMs, lookingUp, timedOut));
+    return this.run(command, caller, Math.round(requestTimeoutMs - (performance.now() - startedAt)));
+  }
+
+  private async run<C extends Command>(
+    command: C,
+    { key, hasGone }: Caller,
+    timeoutMs: number = this.parts.requestTimeoutMs,
+  ): Promise<Accepted<AnswerTo<C>>> {
+    if (key === "" || (key.length > MAX_KEY_LENGTH && [...key].length > MAX_KEY_LENGTH)) {
+      throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
+    }
+    if (timeoutMs <= 0) throw timedOut();
+    const outcome = await this.parts.queues.submit(keyed(command, key), { timeoutMs, callerHasGone: hasGone });
+    if (outcome instanceof Refusal) throw outcome;
+    return outcome as Accepted<AnswerTo<C>>;
+  }
+}
