@@ -4,6 +4,7 @@ import { StoreError } from "../stock/store.js";
 import { checkAccess, type Tokens } from "./access.js";
 import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
 import { claimKey } from "./idempotency-key.js";
+import { canPassOn, passOn } from "./pass-on.js";
 import { type Problem, problem } from "./problems.js";
 import { sendProblem } from "./send.js";
 
@@ -17,7 +18,13 @@ export interface AppOptions extends Tokens {
   nodeName: string;
   endpoints: Endpoint[];
   observer: HttpObserver;
+  /** False until Redis and MySQL have answered and the schema is current. */
+  hasStarted(): boolean;
+  /** True while this node refuses at once every write that needs the lock. */
+  isCutOff(): boolean;
 }
+
+const LIVENESS_PATH = "/actuator/health/liveness";
 
 export function createApp(options: AppOptions): Express {
   const { nodeName, endpoints, observer } = options;
@@ -37,6 +44,7 @@ export function createApp(options: AppOptions): Express {
     const onPath = endpoints.filter((endpoint) => endpoint.path === path);
     app.all(path.replace(/\{(\w+)\}/g, ":$1"), async (req, res) => {
       res.locals.route = path;
+      if (!options.hasStarted() && path !== LIVENESS_PATH && canPassOn(req)) return passOn(res);
       try {
         const endpoint = chooseByMethod(onPath, req, res);
         const key = endpoint.method === "get" ? "" : claimKey(req, res);
@@ -44,7 +52,10 @@ export function createApp(options: AppOptions): Express {
         await endpoint.serve(req, res, key);
       } catch (error) {
         // Express would first try every other route, and after a sell-out each request ends here.
-        sendProblem(res, toProblem(error, observer));
+        const refusal = toProblem(error, observer);
+        // Its quick refusals would otherwise draw nearly all requests: nginx prefers the node with the fewest in flight.
+        if (refusal.code === "unavailable" && options.isCutOff() && canPassOn(req)) passOn(res);
+        else sendProblem(res, refusal);
       }
     });
   }

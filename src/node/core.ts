@@ -8,8 +8,10 @@ import type { RoundObserver, RoundParts } from "../stock/rounds/round.js";
 import { Sweeper } from "../stock/rounds/sweeper.js";
 import { StockService } from "../stock/service.js";
 import type { StockReader } from "../stock/store.js";
+import { FailFastLock } from "./fail-fast-lock.js";
 import { OptionalLock } from "./optional-lock.js";
 import { connectRedis, type LockServers } from "./redis.js";
+import { RedisWatch } from "./redis-watch.js";
 import type { Settings } from "./settings.js";
 import { stallReporter } from "./stalls.js";
 
@@ -17,6 +19,7 @@ import { stallReporter } from "./stalls.js";
 export interface Core {
   stock: StockService;
   redis: LockServers;
+  redisWatch: RedisWatch;
   /** Only with ON_REDIS_DOWN=continue. */
   optionalLock: OptionalLock | undefined;
   database: Database;
@@ -40,13 +43,14 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
 
   const terms = { ttlMs: settings.lockTtlMs, waitMs: requestTimeoutMs };
   const redis = connectRedis(settings.redisUrl, terms, observer.failed);
+  const redisWatch = new RedisWatch(redis, requestTimeoutMs);
   const optionalLock =
     settings.onRedisDown === "continue" ? new OptionalLock(redis.lock, (now) => observer.degraded?.(now)) : undefined;
 
   const rounds: RoundParts = {
     node: settings.nodeName,
     newId: uuidv7,
-    lock: optionalLock ?? redis.lock,
+    lock: optionalLock ?? new FailFastLock(redis.lock, redisWatch),
     store,
     lostReplies: new LostReplies(background),
     observer: { ...observer, stalled: stallReporter(database, observer.failed) },
@@ -59,6 +63,7 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
   return {
     stock: new StockService({ queues, store, lookups, requestTimeoutMs }),
     redis,
+    redisWatch,
     optionalLock,
     database,
     reader,
@@ -66,6 +71,7 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
     startSweeping: () => sweeper.start(),
     async close() {
       await Promise.all([sweeper.stop(), queues.idle()]);
+      redisWatch.stop();
       await redis.close();
       await database.close();
     },

@@ -2,7 +2,7 @@ import type { Health } from "../http/actuator.js";
 import { checkWritable } from "../mysql/commit.js";
 import { pause } from "../stock/deadline.js";
 import type { Core } from "./core.js";
-import { checkLockable, PROBE_KEY } from "./redis-checks.js";
+import { PROBE_KEY } from "./redis-checks.js";
 import { succeedsWithin } from "./within.js";
 
 const PROBE_TIMEOUT_MS = 1500;
@@ -11,7 +11,10 @@ const CHECKS_APART_MS = 100;
 const DEGRADED: Health = { status: "DOWN", details: { degraded: true, selling: "on the version check alone" } };
 
 /** Probes that arrive together share one check: they need no token, and must not use up the pool. */
-export function healthCheck({ database, redis, optionalLock }: Core, isServing: () => boolean): () => Promise<Health> {
+export function healthCheck(
+  { database, redisWatch, optionalLock }: Core,
+  isServing: () => boolean,
+): () => Promise<Health> {
   let underWay: Promise<Health> | undefined;
   let rested = Promise.resolve();
 
@@ -20,7 +23,7 @@ export function healthCheck({ database, redis, optionalLock }: Core, isServing: 
     rested = pause(CHECKS_APART_MS);
     const [db, cache] = await Promise.all([
       succeedsWithin(PROBE_TIMEOUT_MS, checkWritable(database.background)),
-      succeedsWithin(PROBE_TIMEOUT_MS, checkLockable(redis)),
+      succeedsWithin(PROBE_TIMEOUT_MS, redisWatch.check()),
     ]);
     underWay = undefined;
     if (!cache) void optionalLock?.goWithout(PROBE_KEY);

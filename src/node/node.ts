@@ -16,7 +16,7 @@ import { prepare } from "./startup.js";
 import { VERSION } from "./version.js";
 import { succeedsWithin } from "./within.js";
 
-/** nginx passes a request on when a port is closed, but not on a 503. So a node tries to be ready before it listens. */
+/** Any balancer passes a request on when a port is closed, but few do on a 503. So a node tries to be ready before it listens. */
 const READY_BEFORE_LISTENING_MS = 2000;
 const SHUTDOWN_SLACK_MS = 1000;
 
@@ -44,6 +44,8 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const dashboard = createDashboard(core, settings, health);
   const app = createApp({
     ...settings,
+    hasStarted: () => started,
+    isCutOff: () => !core.optionalLock && core.redisWatch.signal.aborted,
     endpoints: [
       ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),

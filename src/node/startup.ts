@@ -5,7 +5,7 @@ import { errorCode } from "../mysql/connection.js";
 import { MigrationError, migrate, migrationAdvice } from "../mysql/migrate.js";
 import type { Core } from "./core.js";
 import { describeError } from "./log.js";
-import { checkLockable, explainLockFailure, riskyEvictionPolicy, UnfitRedisError } from "./redis-checks.js";
+import { explainLockFailure, riskyEvictionPolicy, UnfitRedisError } from "./redis-checks.js";
 import type { Settings } from "./settings.js";
 
 const RETRY_MS = 250;
@@ -36,7 +36,7 @@ export async function prepare(core: Core, settings: Settings, log: Logger, signa
   await waitFor("MYSQL_URL", () => checkWritable(core.database.rounds));
   await waitFor("REDIS_URL", async () => {
     try {
-      await checkLockable(core.redis);
+      await core.redisWatch.check();
     } catch (error) {
       const cause = await explainLockFailure(core.redis, error);
       if (!core.optionalLock || needsAPerson(cause)) throw cause;

@@ -5,6 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { type AddressInfo, connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { passOn } from "../../src/http/pass-on.js";
 import { type NginxServer, startNginx } from "../../src/stack/nginx.js";
 import { tempDir } from "../support/stack.js";
 
@@ -130,6 +131,14 @@ describe("nginx's own answers", () => {
 
     script = [];
     expect((await buy()).status).toBe(200);
+  });
+
+  test("every node asks for the next one: 503 unavailable, with the key that they were sent", async () => {
+    script = Array(10).fill(passOn);
+
+    const { status, headers, body } = await buy();
+    expect([status, body.code, headers["idempotency-key"]]).toEqual([503, "unavailable", arrivals[0]?.key]);
+    expect([arrivals.length, distinct("node"), distinct("key")]).toEqual([3, 3, 1]);
   });
 
   test("no node is running: 503 outcome_unknown, with the caller's key as it was sent", async () => {

@@ -77,3 +77,73 @@ test("readiness really takes a lock: nodes that are probed at once stay UP, unti
   await server.call("ACL", "SETUSER", "shop", "-time");
   expect(tally(await probeAll())).toEqual({ 503: 20 });
 });
+
+test("a short outage of Redis fails nobody, nor does a firewall that drops idle connections", async () => {
+  const { server, proxy, url } = await ownRedis();
+  const { api, nodes, sku } = await shop({ redisUrl: url });
+  proxy.refuse();
+  const waiting = times(5, () => api.buy({ sku }));
+  await expect.poll(() => nodes[0].metric("stocklock_queued_commands")).toBe(5);
+  await expect.poll(async () => (await api.get("/actuator/health")).status).toBe(503);
+  proxy.restore();
+  expect(tally(await waiting)).toEqual({ 200: 5 });
+
+  const heartbeats = async () => String(await server.call("CLIENT", "LIST")).match(/^id=\d+(?= .* cmd=set )/gm) ?? [];
+  await expect.poll(heartbeats).toHaveLength(1);
+  proxy.silence();
+  await expect.poll(heartbeats).toHaveLength(2); // The node has reconnected, with no buyer to prompt it.
+  expect((await api.buy({ sku })).status).toBe(200);
+});
+
+test("Redis is unreachable for long: writes get 503 at once, what needs no lock goes on, and it recovers", async () => {
+  const { proxy, url } = await ownRedis();
+  const { api, nodes, sku } = await shop({ redisUrl: url, env: { REQUEST_TIMEOUT_MS: "1500" } });
+  const soldOut = await api.newItem(0);
+  const order = (await api.buy({ sku }, "paid")).body;
+  proxy.refuse();
+
+  // Only a node that has stopped waiting leaves the answer to nginx.
+  await expect.poll(async () => (await api.buy({ sku })).headers.get("x-served-by")).toBe("nginx");
+  const refused = await api.buy({ sku }, "mine");
+  expect([refused.status, refused.body.code]).toEqual([503, "unavailable"]);
+  expect(Object.fromEntries(refused.headers)).toMatchObject({
+    "content-type": "application/problem+json",
+    "idempotency-key": "mine",
+    "retry-after": "1",
+  });
+  // A write that has waited is told of the timeout instead.
+  expect((await nodes[0].buy({ sku })).body.detail).toMatch(/^Redis is not available/);
+  expect((await api.buy({ sku }, "paid")).body).toEqual(order);
+  expect((await api.buy({ sku: soldOut })).body.code).toBe("sold_out");
+
+  proxy.restore();
+  await expect.poll(async () => (await api.buy({ sku }, "mine")).body.remaining).toBe(998);
+});
+
+test("one node has lost Redis, and then restarts slowly: no request through nginx fails", async () => {
+  const { server, proxy, url } = await ownRedis();
+  const firstNodeEnv = () => ({ REDIS_URL: url, REQUEST_TIMEOUT_MS: "1000" });
+  const { stack, api, nodes, sku } = await shop({ redisUrl: server.url, nodeCount: 2, firstNodeEnv });
+  const passedOn = 'http_server_requests_seconds_count{method="POST",uri="/stock/decrement",status="502"}';
+  async function expectAllServed() {
+    const before = (await nodes[0].metric(passedOn)) || 0;
+    expect(tally(await times(20, () => api.buy({ sku })))).toEqual({ 200: 20 });
+    expect(await nodes[0].metric(passedOn)).toBeGreaterThan(before);
+    expect((await nodes[0].buy({ sku })).body).toMatchObject({ status: 503, code: "unavailable" });
+  }
+
+  proxy.refuse();
+  await expect.poll(() => api.buy({ sku }).then(() => nodes[0].metric(passedOn))).toBeGreaterThan(0);
+  await expectAllServed();
+
+  await stack.nodes[0].kill();
+  const starting = stack.nodes[0].start();
+  await expect.poll(async () => (await nodes[0].get("/actuator/health/liveness")).status).toBe(200);
+  await expectAllServed();
+  for (const path of ["/actuator/health", `/items/${sku}`]) {
+    expect(tally(await times(10, () => api.get(path)))).toEqual({ 200: 10 });
+  }
+  proxy.restore();
+  await starting;
+  await expect.poll(async () => (await api.buy({ sku })).body.node).toBe("node1");
+});
