@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import autocannon from "autocannon";
 
+const MAX_POLLING_SECONDS = 60;
+
 export interface Load {
   url: string;
   /** Called for each request. */
@@ -49,4 +51,21 @@ export function sendLoad({ url, sku, requests, connections, rate, token }: Load)
     p50Ms: latency.p50,
     p99Ms: latency.p99,
   }));
+}
+
+/** Keeps asking for `url` on each connection. `stop` gives the HTTP status of every answer. */
+export function startPolling(url: string, connections: number): { stop(): Promise<number[]> } {
+  const statuses: number[] = [];
+  const requests = [{ onResponse: (status: number) => statuses.push(status) }];
+  let running: autocannon.Instance;
+  const ended = new Promise((resolve) => {
+    running = autocannon({ url, connections, requests, duration: MAX_POLLING_SECONDS, timeout: 30 }, resolve);
+  });
+  return {
+    async stop() {
+      running.stop();
+      await ended;
+      return statuses;
+    },
+  };
 }

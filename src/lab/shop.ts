@@ -17,9 +17,15 @@ export interface Shop extends Stack {
   taken(skus: readonly string[], expected: number): Promise<number>;
 }
 
-export async function openShop(bench: Workbench, options: Omit<StackOptions, "dir">): Promise<Shop> {
+export interface ShopOptions extends Omit<StackOptions, "dir"> {
+  /** Changes the address by which everyone reaches the new database, as to put a proxy in front of it. */
+  viaMysql?(url: string): string;
+}
+
+export async function openShop(bench: Workbench, { viaMysql, ...options }: ShopOptions): Promise<Shop> {
   const name = `shop${randomBytes(6).toString("hex")}`;
-  const mysqlUrl = await bench.mysql.createDatabase(name);
+  const directUrl = await bench.mysql.createDatabase(name);
+  const mysqlUrl = viaMysql?.(directUrl) ?? directUrl;
   const stack = await startStack({ ...options, dir: join(bench.dir, name), mysqlUrl });
   const database = new Database(mysqlUrl, QUERY_TIMEOUT_MS);
   const stocked = new Map<string, number>();

@@ -4,6 +4,7 @@ import type { NodeServer } from "../../stack/node.js";
 import type { FaultProxy } from "../../stack/proxy.js";
 import type { RedisGroup, RedisTopology } from "../../stack/redis-group.js";
 import type { Shop } from "../shop.js";
+import type { Standby } from "../standby.js";
 import type { Crowd } from "./crowd.js";
 
 /** Shorter than a node's default, so that a drill need not wait long for a lease to run out. */
@@ -21,6 +22,10 @@ export interface Drill {
   mayRefuse?: boolean;
   /** No rival has what it tries. */
   productOnly?: boolean;
+  /** Starts a second MySQL, and leads every node through the cable, not only the victim. */
+  withStandby?: boolean;
+  /** Runs before the crowd comes. */
+  prepare?(scene: Scene): Promise<void>;
   /** Injects the fault while the crowd buys, and undoes it. */
   inject(scene: Scene): Promise<void>;
 }
@@ -29,6 +34,8 @@ export interface Scene {
   shop: Shop;
   crowd: Crowd;
   mysql: MysqlServer;
+  /** Only for a drill `withStandby`. It has the shop's tables and no rows. */
+  standby?: Standby;
   redis: RedisGroup;
   /** The first node, whose connections go through `cables`. Its Redis cable is used only with a single Redis. */
   victim: NodeServer;

@@ -1,11 +1,21 @@
 import type { Drill } from "./drill.js";
 import { floodDrills } from "./floods.js";
 import { mysqlDrills } from "./mysql.js";
+import { neighbourDrills } from "./neighbours.js";
 import { nodeDrills } from "./nodes.js";
 import { redisDrills } from "./redis.js";
+import { mysqlSwitchover } from "./switchover.js";
 import { topologyDrills } from "./topologies.js";
 
-export const DRILLS: Drill[] = [...nodeDrills, ...redisDrills, ...topologyDrills, ...mysqlDrills, ...floodDrills];
+export const DRILLS: Drill[] = [
+  ...nodeDrills,
+  ...redisDrills,
+  ...topologyDrills,
+  ...mysqlDrills,
+  mysqlSwitchover,
+  ...floodDrills,
+  ...neighbourDrills,
+];
 
 export function drillNamed(name: string): Drill {
   const drill = DRILLS.find((candidate) => candidate.name === name.trim().toLowerCase());

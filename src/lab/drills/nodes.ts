@@ -5,6 +5,7 @@ import { freezeIfHolder } from "../freeze.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 
 const SLOW_READ_MS = 400;
+const MAX_FREEZES = 6;
 
 export const nodeDrills: Drill[] = [
   {
@@ -24,17 +25,25 @@ export const nodeDrills: Drill[] = [
     name: "holder-frozen",
     about: "A node freezes between its read and its write, and wakes after its lease has run out",
     async inject(scene) {
-      const { victim, crowd, tell } = scene;
-      for (const _time of ["first", "second"]) {
+      const { victim, crowd, isProduct, tell, check } = scene;
+      const conflicts = (): Promise<number> => metric(victim, "version_conflicts_total");
+      const before = isProduct ? await conflicts() : 0;
+      const refusedWrites = async (): Promise<number> => (await conflicts()) - before;
+      let freezes = 0;
+      // On a busy machine a freeze can come too late, after the write. Then there is another.
+      for (; freezes < 2 || (isProduct && freezes < MAX_FREEZES && (await refusedWrites()) === 0); freezes++) {
         await freezeAfterItsRead(scene);
         await crowd.buysOn();
         victim.thaw();
         await crowd.buysOn();
       }
-      tell(`Twice, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`);
-      if (scene.isProduct) {
-        tell(`The version check turned away ${await metric(victim, "version_conflicts_total")} of its writes.`);
-      }
+      tell(
+        `${freezes} times, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`,
+      );
+      if (!isProduct) return;
+      const refused = await refusedWrites();
+      tell(`The version check turned away ${refused} of its writes.`);
+      check(refused > 0, "The version check turned away no late write.");
     },
   },
   {
@@ -71,10 +80,12 @@ async function freezeAfterItsRead({ victim, cables, client, skus, hasLock }: Sce
   const readOwner = (): Promise<unknown> => client.get(LOCK_PREFIX + skus[0]);
   cables.mysql.delay(SLOW_READ_MS);
   if (hasLock) {
+    // A lease from before the delay may be past its read already.
+    const earlierOwner = await readOwner();
     await until(`${victim.name} to have the lock`, async () => {
       const owner = await readOwner();
       await sleep(SLOW_READ_MS / 8);
-      return owner && owner === (await readOwner()) && freezeIfHolder(victim, readOwner);
+      return owner && owner !== earlierOwner && owner === (await readOwner()) && freezeIfHolder(victim, readOwner);
     });
   } else {
     await sleep(SLOW_READ_MS / 2);

@@ -47,6 +47,7 @@ export async function runDrill(
 
 async function play(drill: Drill, scene: Scene): Promise<void> {
   const { crowd } = scene;
+  await drill.prepare?.(scene);
   crowd.grow(BUYERS);
   try {
     await crowd.buysOn(150);
@@ -71,7 +72,9 @@ async function judge({ mayRefuse }: Drill, { shop, crowd, skus, isProduct, check
   check(!others.has("sold_out") && !others.has("unknown_item"), "A buyer was turned away while there was stock.");
   check(mayRefuse || others.size === 0, "Requests failed, and none should have.");
   if (isProduct) {
-    const stored = await shop.database.query("SELECT order_id FROM stock_ledger WHERE type = 'sale'");
+    const stored = await shop.database.query("SELECT order_id FROM stock_ledger WHERE type = 'sale' AND sku IN (?)", [
+      skus,
+    ]);
     check(
       stored.flat().sort().join() === orderIds.toSorted().join(),
       "The ledger's orders are not the buyers' orders.",

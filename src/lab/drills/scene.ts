@@ -4,6 +4,7 @@ import type { NodeServer } from "../../stack/node.js";
 import { startProxy } from "../../stack/proxy.js";
 import { startRedisGroup } from "../../stack/redis-group.js";
 import { openShop } from "../shop.js";
+import { startStandby } from "../standby.js";
 import { programOf, type Strategy } from "../strategies.js";
 import type { Workbench } from "../workbench.js";
 import { Crowd } from "./crowd.js";
@@ -29,12 +30,15 @@ export async function setScene(
     ...programOf(strategy),
     redisUrl: redis.url,
     env: { LOCK_TTL_MS: String(LOCK_TTL_MS), ...drill.env },
+    viaMysql: drill.withStandby ? cables.mysql.inFrontOf : undefined,
     firstNodeEnv: ({ MYSQL_URL, REDIS_URL }) => ({
       MYSQL_URL: cables.mysql.inFrontOf(MYSQL_URL),
       REDIS_URL: drill.topology ? REDIS_URL : cables.redis.inFrontOf(REDIS_URL),
     }),
   });
   defer(() => shop.stop());
+  const standby = drill.withStandby ? await startStandby(bench, shop.mysqlUrl) : undefined;
+  if (standby) defer(() => standby.stop());
   const onlooker = connectRedis(redis.url, {}, () => {});
   defer(() => onlooker.close());
 
@@ -47,6 +51,7 @@ export async function setScene(
     shop,
     crowd,
     mysql,
+    standby,
     redis,
     victim,
     cables,
