@@ -1,0 +1,109 @@
+// Things that happen to MySQL, or to the way there, in the middle of a request.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { startRedis } from "../../src/stack/redis.js";
+import { sql, tally, times } from "../support/client.js";
+import { cableTo, startLoneNode } from "../support/lone-node.js";
+import { tapMysql } from "../support/mysql-tap.js";
+import { newDatabase, tempDir } from "../support/stack.js";
+
+/** Of a round's statements, only its write carries the reference. */
+const reference = "only-in-the-write";
+
+let redis, url;
+beforeAll(async () => {
+  [redis, url] = await Promise.all([startRedis({ dir: tempDir() }), newDatabase()]);
+});
+afterAll(() => redis?.stop());
+
+const nodeOn = (mysqlUrl, env = {}) => startLoneNode({ MYSQL_URL: mysqlUrl, REDIS_URL: redis.url, ...env });
+
+test("a firewall silently drops the idle connections: the next buyers and readers are served", async () => {
+  const cable = await cableTo(url);
+  const api = await nodeOn(cable.url);
+  const skus = await times(10, () => api.newItem(100));
+  const visit = async () => {
+    const answers = await times(10, (index) =>
+      Promise.all([api.buy({ sku: skus[index] }), api.get("/orders?buyer=b")]),
+    );
+    return tally(answers.flat());
+  };
+  expect(await visit()).toEqual({ 200: 20 });
+
+  cable.silence();
+  await sleep(1100); // A firewall waits for minutes. The pool trusts a connection for one second.
+  expect(await visit()).toEqual({ 200: 20 });
+});
+
+test("MySQL is slow during a confirm, a cancel and a refund: each request has one deadline", async () => {
+  const tap = await tapMysql(url);
+  const [api, slowApi] = [await nodeOn(url), await nodeOn(tap.url, { REQUEST_TIMEOUT_MS: "1000" })];
+  const place = async (path) => (await api.post(path, { sku: await api.newItem(1) })).body;
+  const [first, second, order] = [await place("/holds"), await place("/holds"), await place("/stock/decrement")];
+
+  for (const [kind, id, action] of [
+    ["holds", first.holdId, "confirm"],
+    ["holds", second.holdId, "cancel"],
+    ["orders", order.orderId, "cancel"],
+  ]) {
+    // The lookup fits into the deadline, and so does the round. Together they do not.
+    tap.before(id, () => sleep(tap.count(id) === 1 ? 700 : 200));
+    expect((await slowApi.post(`/${kind}/${id}/${action}`)).status, `${kind} ${action}`).toBe(503);
+  }
+});
+
+test.for([
+  ["closes_at", "2099-01-01 00:00:00"],
+  ["opens_at", "2001-01-01 00:00:00"],
+  ["limit_per_buyer", "7"],
+])("an UPDATE of %s by hand between a round's read and its write stays", async ([column, value]) => {
+  const tap = await tapMysql(url);
+  const api = await nodeOn(tap.url);
+  const sku = await api.newItem(5);
+  tap.before(reference, async () => {
+    if (tap.count(reference) === 1) await sql(url, "UPDATE lock_test SET ?? = ? WHERE sku = ?", [column, value, sku]);
+  });
+
+  expect((await api.buy({ sku, reference, buyer: "b" })).status).toBe(200);
+  const stored = await sql(url, "SELECT num, ?? = ? AS stays FROM lock_test WHERE sku = ?", [column, value, sku]);
+  expect(stored).toEqual([{ num: 4, stays: 1 }]);
+});
+
+test("a restored ledger lacks its row's last entry: that item is refused by name, and others sell", async () => {
+  const restoredUrl = await newDatabase();
+  const api = await nodeOn(restoredUrl);
+  const [sku, other] = await times(2, () => api.newItem(5));
+  await api.buy({ sku });
+  await sql(restoredUrl, "DELETE FROM stock_ledger WHERE sku = ? AND seq = 2", [sku]);
+
+  const [refused, sold] = await Promise.all([api.buy({ sku }), api.buy({ sku: other })]);
+  expect(refused.status).toBeGreaterThanOrEqual(500);
+  expect(sold.status).toBe(200);
+  expect(await sql(restoredUrl, "SELECT seq FROM stock_ledger WHERE sku = ?", [sku])).toEqual([{ seq: 1 }]);
+  await expect.poll(api.log).toContain(sku);
+});
+
+test("stocklock_round_size counts a write whose reply was lost", async () => {
+  const cable = await cableTo(await newDatabase());
+  const api = await nodeOn(cable.url);
+  const sku = await api.newItem(5);
+  const before = await api.metric("stocklock_round_size_count");
+
+  const [answer] = await Promise.all([api.buy({ sku, reference }), cable.loseNextReply(reference)]);
+  expect([answer.status, (await api.item(sku)).remaining]).toEqual([200, 4]);
+  expect(await api.metric("stocklock_round_size_count")).toBe(before + 1);
+});
+
+test("stocklock_round_size counts an expiry without the lock", async () => {
+  const api = await nodeOn(await newDatabase());
+  const sku = await api.newItem(1);
+  const before = await api.metric("stocklock_round_size_count");
+  await api.post("/holds", { sku, ttlSeconds: 1 });
+  const deadNode = new Redis(redis.url);
+  onTestFinished(() => deadNode.disconnect());
+  await deadNode.set(`lock:stock:${sku}`, "dead", "PX", 60_000);
+
+  await expect.poll(() => api.item(sku)).toMatchObject({ remaining: 1 });
+  await expect.poll(() => api.metric("stocklock_round_size_count"), { timeout: 3000 }).toBe(before + 2);
+});

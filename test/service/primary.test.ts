@@ -1,0 +1,90 @@
+// Faults of a whole server, so these tests have one of their own.
+import { createConnection } from "mysql2/promise";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { copyRows, copySchema, setReadOnly } from "../../src/lab/standby.js";
+import { startMysql } from "../../src/stack/mysql.js";
+import { startRedis } from "../../src/stack/redis.js";
+import { auditOf, sql, tally, times } from "../support/client.js";
+import { cableTo, startLoneNode } from "../support/lone-node.js";
+import { flavor, newDatabase, tempDir } from "../support/stack.js";
+
+let redis, primary;
+beforeAll(async () => {
+  [redis, primary] = await Promise.all([
+    startRedis({ dir: tempDir() }),
+    startMysql({ dir: tempDir(), flavor: flavor() }),
+  ]);
+});
+afterAll(() => Promise.all([redis?.stop(), primary?.kill()]));
+
+const nodeOn = (url, env = {}) => startLoneNode({ MYSQL_URL: url, REDIS_URL: redis.url, ...env });
+
+/** Makes every commit wait with its rows locked, as a full disk does. Returns the function that ends it. */
+async function hangCommits() {
+  const root = await createConnection(primary.rootUrl);
+  onTestFinished(() => root.destroy());
+  if (flavor() === "mariadb") {
+    // It has no binary log here, and so no replication to wait for.
+    await root.query("BACKUP STAGE START");
+    await root.query("BACKUP STAGE BLOCK_COMMIT");
+    return () => root.query("BACKUP STAGE END");
+  }
+  await root.query("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'");
+  await root.query("SET GLOBAL rpl_semi_sync_source_timeout = 40000, GLOBAL rpl_semi_sync_source_enabled = 1");
+  return () => root.query("SET GLOBAL rpl_semi_sync_source_enabled = 0");
+}
+
+test("commits hang as on a full disk: readiness is DOWN, and the log does not blame an open transaction", async () => {
+  const nodes = await times(2, () => nodeOn(primary.url, { REQUEST_TIMEOUT_MS: "1500", LOCK_TTL_MS: "500" }));
+  const sku = await nodes[0].newItem(10);
+  const readiness = () => times(2, async (index) => (await nodes[index].get("/actuator/health/readiness")).body.status);
+  const buyOnEach = () => times(2, (index) => nodes[index].buy({ sku }, `key-${index}`));
+
+  const resume = await hangCommits();
+  try {
+    // One node's commit hangs. The other only finds the row locked.
+    for (const _attempt of ["first", "second"]) {
+      expect((await buyOnEach()).map(({ status }) => status)).toEqual([503, 503]);
+    }
+    await expect.poll(readiness, { timeout: 8000 }).toEqual(["DOWN", "DOWN"]);
+    for (const node of nodes) expect(node.log()).not.toContain("locked by an open transaction");
+  } finally {
+    await resume();
+  }
+
+  await expect.poll(readiness).toEqual(["UP", "UP"]);
+  await expect.poll(async () => tally(await buyOnEach())).toEqual({ 200: 2 });
+  expect(await nodes[0].item(sku)).toMatchObject({ remaining: 8 });
+  expect(await auditOf(primary.url)).toMatchObject({ code: 0 });
+});
+
+test("after a switchover, a node that only reads does not go on answering from the old primary", async () => {
+  // The shared server is the new primary, so the old one gets the same login and database.
+  const newUrl = await newDatabase();
+  const { username, password, pathname, port } = new URL(newUrl);
+  await primary.createDatabase(pathname.slice(1));
+  await sql(primary.rootUrl, "ALTER USER ?@'127.0.0.1' IDENTIFIED BY ?", [username, decodeURIComponent(password)]);
+  const oldUrl = Object.assign(new URL(newUrl), { port: String(primary.port) }).href;
+  const cable = await cableTo(oldUrl);
+  const reader = await nodeOn(cable.url);
+  const sku = await reader.newItem(0);
+  const look = () =>
+    times(10, async () => {
+      const [item, search] = await Promise.all([reader.item(sku), reader.get("/orders?buyer=b")]);
+      // A refusal writes nothing either.
+      const refusal = await reader.buy({ sku, quantity: 100 });
+      return [item.remaining, search.body.orders?.length, refusal.body.remaining];
+    });
+  expect(await look()).toEqual(Array(10).fill([0, 0, 0]));
+
+  await setReadOnly(primary, true);
+  onTestFinished(() => setReadOnly(primary, false));
+  await copySchema(oldUrl, newUrl);
+  await copyRows(oldUrl, newUrl);
+  cable.redirect(Number(port));
+  const seller = await nodeOn(newUrl);
+  await seller.restock(sku, 5);
+  await seller.buy({ sku, buyer: "b" });
+
+  await expect.poll(look, { timeout: 10_000 }).toEqual(Array(10).fill([4, 1, 4]));
+});
