@@ -3,17 +3,30 @@ import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const SCRIPT = fileURLToPath(new URL("buy.lua", import.meta.url));
+const SCRIPT = fileURLToPath(new URL("load.lua", import.meta.url));
 
 export const CONNECTIONS = 200;
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 3);
 
-/** Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure. */
-export async function buy(url, options) {
-  const { prefix, items = 1, mix = "even", seconds = SECONDS, connections = CONNECTIONS, expected = [200] } = options;
+/**
+ * Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure.
+ * It ends early when the promise `stop` settles.
+ */
+export function buy(url, { prefix, items = 1, mix = "even", buyers = "none", ...options }) {
+  return runWrk(`${url}/stock/decrement?sku=${prefix}`, [randomUUID(), String(items), mix, buyers], options);
+}
+
+/** Keeps reading one URL. A reader may be shed. */
+export function poll(url, options) {
+  return runWrk(url, [], { ...options, expected: [200, 503] });
+}
+
+async function runWrk(url, args, { seconds = SECONDS, connections = CONNECTIONS, expected = [200], stop }) {
   const load = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "30s", "-s", SCRIPT];
-  const target = [`${url}/stock/decrement?sku=${prefix}`, "--", randomUUID(), String(items), mix];
-  const { stdout } = await promisify(execFile)("wrk", [...load, ...target]).catch((error) => {
+  const running = promisify(execFile)("wrk", [...load, url, "--", ...args]);
+  const interrupt = () => running.child.kill("SIGINT");
+  stop?.then(interrupt, interrupt);
+  const { stdout } = await running.catch((error) => {
     throw error.code === "ENOENT" ? new Error("The benchmark needs wrk on PATH.") : error;
   });
   const result = JSON.parse(stdout.slice(stdout.indexOf('{"seconds"')));

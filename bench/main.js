@@ -2,13 +2,14 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { openWorkbench } from "../dist/lab/workbench.js";
+import { beside } from "./beside.js";
 import { holds } from "./holds.js";
 import { lock } from "./lock.js";
 import { sale } from "./sale.js";
 import { scale } from "./scale.js";
 import { soak } from "./soak.js";
 
-const SUITES = { sale, lock, scale, holds, soak };
+const SUITES = { sale, lock, scale, holds, beside, soak };
 
 const text = { type: "string" };
 const options = { database: { ...text, default: "mysql" }, against: text, only: text, chart: text };

@@ -1,9 +1,11 @@
--- Buys one unit per request, each under a new idempotency key.
--- Arguments: a name for this run, the number of items, and how they are chosen: even or zipf.
-local run, items, cumulative, sent, statuses
+-- Buys one unit per request, each under a new idempotency key. Without arguments, it reads the URL instead.
+-- Arguments: a name for this run; the number of items; how they are chosen (even or zipf); and who buys
+-- (none, fresh for a new buyer each time, or regular for the buyer "regular" among fresh ones).
+local run, items, buyers, cumulative, sent, statuses
+local REGULAR_EVERY = 20
 
 function init(args)
-  run, items, sent, statuses = args[1], tonumber(args[2]), 0, {}
+  run, items, buyers, sent, statuses = args[1], tonumber(args[2]), args[4], 0, {}
   math.randomseed(1)
   if args[3] == "zipf" then
     cumulative = { 1 }
@@ -21,9 +23,16 @@ local function chooseItem()
   return low
 end
 
+local function chooseBuyer()
+  if buyers == "none" then return "" end
+  if buyers == "regular" and sent % REGULAR_EVERY == 0 then return "&buyer=regular" end
+  return "&buyer=" .. run .. "-" .. sent
+end
+
 function request()
+  if not run then return wrk.format() end
   sent = sent + 1
-  return wrk.format("POST", wrk.path .. chooseItem(), { ["Idempotency-Key"] = run .. "-" .. sent })
+  return wrk.format("POST", wrk.path .. chooseItem() .. chooseBuyer(), { ["Idempotency-Key"] = run .. "-" .. sent })
 end
 
 function response(status)

@@ -1,0 +1,116 @@
+// A hot item's rate beside the other work that the service does.
+import { setTimeout as sleep } from "node:timers/promises";
+import { addHeldItems, addOrders } from "../dist/lab/bulk.js";
+import { atPrompt } from "../dist/lab/sql.js";
+import { until } from "../dist/stack/until.js";
+import { openCounter } from "./counter.js";
+import { buy, poll } from "./load.js";
+import { column, printTable, ratios, spread, takeTurns } from "./turns.js";
+
+const [HOT, PLENTY] = [{ prefix: "hot" }, 1_000_000_000];
+const [REFERENCE_ORDERS, BUYER_ORDERS] = [100_000, 50_000];
+/** The holds are written and the buyers are up to speed before the expiry begins. */
+const EXPIRY_LEAD_MS = 1500;
+const MAX_EXPIRY_SECONDS = 60;
+/** The nodes are warmed up once, for all the loads. */
+const NO_WARM_UP = { warmUps: 0 };
+
+const LOADS = { poll: besidePollers, search: besideSearchers, expiry: besideExpiry, buyer: withRegularBuyer };
+
+export async function beside(context) {
+  const loads = Object.keys(LOADS).filter(context.isWanted);
+  if (loads.length === 0) return;
+  const shop = await openCounter(context);
+  await shop.stock(["other"], PLENTY);
+  for (const _warmUp of ["first", "second"]) await shop.sell(HOT);
+  for (const name of loads) await LOADS[name](shop);
+}
+
+async function besidePollers(shop) {
+  const place = async (path) => (await fetch(`${shop.url}${path}?sku=other`, { method: "POST" })).json();
+  const [{ orderId }, { holdId }] = [await place("/stock/decrement"), await place("/holds")];
+  const paths = { "an item": "/items/other", "an order": `/orders/${orderId}`, "a hold": `/holds/${holdId}` };
+  await besideReaders(shop, 200, paths);
+}
+
+async function besideSearchers(shop) {
+  await addOrders(shop.mysqlUrl, { sku: "other", count: REFERENCE_ORDERS, reference: "bulk" });
+  await besideReaders(shop, 40, {
+    "an item": "/items/other",
+    "a reference with 100,000 orders": "/orders?reference=bulk",
+  });
+}
+
+async function besideReaders(shop, connections, paths) {
+  const contenders = {};
+  for (const [name, path] of Object.entries(paths)) {
+    await poll(shop.url + path, { connections, seconds: 1 });
+    contenders[name] = async () => {
+      const [sales, reads] = await Promise.all([shop.sell(HOT), poll(shop.url + path, { connections })]);
+      return { ...sales, reads: reads.rate, shed: (reads.statuses[503] ?? 0) / reads.seconds };
+    };
+  }
+  const runs = await takeTurns(contenders, NO_WARM_UP);
+  report(`beside ${connections} readers`, "They ask for", runs, { "Reads/s": "reads", "Reads with 503/s": "shed" });
+}
+
+async function besideExpiry(shop) {
+  let batch = 0;
+  const expiring = (items) => () => sellDuringExpiry(shop, `due${++batch}-`, items);
+  const contenders = { "no item": () => shop.sell(HOT), "500 items": expiring(500), "5,000 items": expiring(5000) };
+  report("while holds expire", "Holds on", await takeTurns(contenders, NO_WARM_UP), {
+    "Stock back after, s": "backAfter",
+  });
+}
+
+/** The rate is that from the first expiry until all the stock is back. */
+async function sellDuringExpiry(shop, prefix, items) {
+  const dueAt = Date.now() + EXPIRY_LEAD_MS + items / 10;
+  await addHeldItems(shop.mysqlUrl, prefix, items, dueAt);
+  return atPrompt(shop.mysqlUrl, async (sql) => {
+    const [{ version }] = await sql("SELECT version FROM lock_test WHERE sku = 'hot1'");
+    const isBack = async () =>
+      (await sql("SELECT 1 FROM lock_test WHERE next_due <= UTC_TIMESTAMP(3) LIMIT 1")).length === 0;
+    const back = sleep(dueAt + 1 - Date.now()).then(async () => {
+      await until("the stock to come back", isBack, MAX_EXPIRY_SECONDS * 1000);
+      return Date.now();
+    });
+    const [run, backAt] = await Promise.all([shop.sell({ ...HOT, seconds: MAX_EXPIRY_SECONDS, stop: back }), back]);
+
+    const [{ first }] = await sql("SELECT MIN(at) AS first FROM stock_ledger WHERE sku LIKE ? AND type = 'expire'", [
+      `${prefix}%`,
+    ]);
+    const [{ sold }] = await sql(
+      "SELECT COUNT(*) AS sold FROM stock_ledger WHERE sku = 'hot1' AND seq > ? AND at BETWEEN ? AND ?",
+      [version, first, new Date(backAt).toISOString().slice(0, -1)],
+    );
+    const seconds = (backAt - Date.parse(`${first}Z`)) / 1000;
+    return { ...run, rate: sold / seconds, backAfter: (backAt - dueAt) / 1000 };
+  });
+}
+
+async function withRegularBuyer(shop) {
+  const headers = { authorization: `Bearer ${shop.adminToken}` };
+  await shop.stock(["limited1"], PLENTY);
+  const limited = await fetch(`${shop.url}/items/limited1/rules?limitPerBuyer=1000000`, { method: "PUT", headers });
+  if (!limited.ok) throw new Error(`Could not set the limit: ${await limited.text()}`);
+  await addOrders(shop.mysqlUrl, { sku: "limited1", count: BUYER_ORDERS, buyer: "regular" });
+
+  const sellTo = (buyers, seconds) => buy(shop.url, { prefix: "limited", buyers, seconds });
+  await sellTo("regular", 1);
+  const contenders = { "all fresh": () => sellTo("fresh"), "one in 20 has 50,000 orders": () => sellTo("regular") };
+  report("with a limit per buyer", "Buyers", await takeTurns(contenders, NO_WARM_UP));
+}
+
+/** The first contender is the one that the others are compared with. */
+function report(title, heading, runs, more = {}) {
+  const [usual] = Object.values(runs);
+  const figures = (own, field) => (own[0][field] === undefined ? "" : spread(column(own, field)));
+  const rows = Object.entries(runs).map(([name, own]) => [
+    name,
+    figures(own, "rate"),
+    own === usual ? "" : spread(ratios(own, usual, "rate")),
+    ...["p99", ...Object.values(more)].map((field) => figures(own, field)),
+  ]);
+  printTable(`One hot item, ${title}`, [heading, "Orders/s", "Ratio", "p99 ms", ...Object.keys(more)], rows);
+}
