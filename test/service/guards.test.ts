@@ -39,15 +39,23 @@ async function sale({ lock, versionCheck }) {
     for (let turn = 0; turn < STOCK / 10; turn++) answers.push(await nodes[buyer % 3].buy({ sku }));
   });
   const conflicts = await times(3, (index) => nodes[index].metric("stocklock_version_conflicts_total"));
-  return { url, orders: tally(answers)[200], conflicts: conflicts.reduce((a, b) => a + b) };
+  // Rounds that both wrote after reading the same version gave their entries the same numbers.
+  const [{ collisions }] = await sql(url, "SELECT COUNT(*) - COUNT(DISTINCT seq) AS collisions FROM stock_ledger");
+  return { url, orders: tally(answers)[200], collisions, conflicts: conflicts.reduce((a, b) => a + b) };
 }
 
 test("with both guards taken out, the load oversells", async () => {
-  expect((await sale({ lock: false, versionCheck: false })).orders).toBeGreaterThan(STOCK);
+  const { orders, collisions } = await sale({ lock: false, versionCheck: false });
+  expect(orders).toBeGreaterThan(STOCK);
+  expect(collisions).toBeGreaterThan(0);
 });
 
 test("the lock alone keeps rounds from colliding", async () => {
-  expect(await sale({ lock: true, versionCheck: false })).toMatchObject({ orders: STOCK, conflicts: 0 });
+  expect(await sale({ lock: true, versionCheck: false })).toMatchObject({ orders: STOCK, collisions: 0 });
+});
+
+test("with the lock, the version check has no write to refuse", async () => {
+  expect(await sale({ lock: true, versionCheck: true })).toMatchObject({ orders: STOCK, conflicts: 0 });
 });
 
 test("the version check alone makes collisions harmless", async () => {
