@@ -24,8 +24,9 @@ export async function holds(context) {
   const core = createCore(readSettings({ ...shops[full], requestTimeoutMs: "60000" }, {}), SILENT);
   defer(() => core.close());
 
-  await submitMany(core, ENTRIES - HOLDS, (n) => ({ type: "sell", sku, quantity: 1, buyer: `buyer-${n}` }));
-  await submitMany(core, HOLDS, (n) => ({ type: "hold", sku, quantity: 1, buyer: `holder-${n}`, ttlSeconds: 86_400 }));
+  const { stock } = core;
+  await submitMany(ENTRIES - HOLDS, (n, caller) => stock.sell({ sku, buyer: `buyer-${n}` }, caller));
+  await submitMany(HOLDS, (n, caller) => stock.placeHold({ sku, buyer: `holder-${n}`, ttlSeconds: 86_400 }, caller));
   const sell = (stack) => () => buy(stack.url, { prefix });
   const runs = await takeTurns(Object.fromEntries(Object.entries(shops).map(([name, stack]) => [name, sell(stack)])));
   const lapse = await lapseTogether(core, sell(shops[full]));
@@ -47,22 +48,19 @@ export async function holds(context) {
 const SILENT = { committed() {}, conflicted() {}, failed: console.error };
 
 /** Through the product's own rounds, but without HTTP, which would take minutes. */
-async function submitMany({ queues }, count, commandOf) {
+async function submitMany(count, submit) {
   let next = 0;
   const submitter = async () => {
-    while (next < count) {
-      const outcome = await queues.submit(commandOf(next++), randomUUID());
-      if (outcome.code) throw new Error(outcome.detail);
-    }
+    while (next < count) await submit(next++, { key: randomUUID() });
   };
   await Promise.all(Array.from({ length: 1000 }, submitter));
 }
 
-async function lapseTogether({ database, lookups }, sell) {
+async function lapseTogether({ database, stock }, sell) {
   await database.query("UPDATE stock_holds SET expires_at = UTC_TIMESTAMP(3)");
   await database.query("UPDATE lock_test SET next_due = UTC_TIMESTAMP(3)");
   const [start, runs] = [performance.now(), []];
-  while ((await lookups.item(sku)).held > 0) runs.push(await sell());
+  while ((await stock.find.item({ sku })).held > 0) runs.push(await sell());
   const [[seconds]] = await database.query(
     "SELECT TIMESTAMPDIFF(MICROSECOND, MIN(at), MAX(at)) / 1e6 FROM stock_ledger WHERE type = 'expire'",
   );
