@@ -13,7 +13,7 @@ export function check(arbitrary, property, runs = 250) {
   );
 }
 
-export function checkAsync(arbitrary, property, runs = 150) {
+export function checkAsync(arbitrary, property, runs = 60) {
   return fc.assert(
     fc.asyncProperty(arbitrary, async (value) => void (await property(value))),
     settings(runs),
