@@ -5,8 +5,7 @@ import { errorCode } from "../mysql/connection.js";
 import { withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { sku } from "../stock/fields.js";
 import type { ListedEntry } from "../stock/model.js";
-import { scanItems, scanLedger } from "../stock/scan.js";
-import type { Listings } from "../stock/store.js";
+import { scanLedger } from "../stock/scan.js";
 import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";
 
@@ -28,13 +27,10 @@ export function ledgerCommand(): Command {
     .action((flags: LedgerFlags) =>
       withDatabase(flags, async (database) => {
         if (flags.sku) await lookupsOn(database).item({ sku: flags.sku });
-        await withSnapshotReader(database, (store) => print(entries(store, flags.sku), flags.format));
+        const range = flags.sku ? { first: flags.sku, last: flags.sku } : undefined;
+        await withSnapshotReader(database, (store) => print(scanLedger(store, range), flags.format));
       }),
     );
-}
-
-async function* entries(store: Listings, only: string | undefined): AsyncGenerator<ListedEntry> {
-  for await (const { sku } of only ? [{ sku: only }] : scanItems(store)) yield* scanLedger(store, sku);
 }
 
 async function print(source: AsyncIterable<ListedEntry>, format: LedgerFlags["format"]): Promise<void> {

@@ -4,6 +4,10 @@ import { MAKES_ORDER, parseRows } from "./rows.js";
 
 // The audit's checks that need rows grouped. MySQL does the grouping, so the audit's memory does not grow with the data.
 
+/** What an entry adds to its buyer's total. The rounds have their own sum, which this one checks. */
+const UNITS = `CASE WHEN type IN ('sale', 'hold') THEN quantity
+  WHEN type IN ('release', 'expire', 'refund') THEN -quantity ELSE 0 END`;
+
 /** Each selects the `sku` and `detail` of its faults. */
 const CHECKS: Record<string, string> = {
   missing_item: `
@@ -49,15 +53,31 @@ const CHECKS: Record<string, string> = {
       SELECT sku, SUM(quantity) AS units, MIN(expires_at) AS first_due FROM stock_holds WHERE status = 'held' GROUP BY sku
     ) AS h ON h.sku = t.sku
     WHERE held <> COALESCE(units, 0) OR NOT next_due <=> first_due`,
+
+  wrong_checkpoint: `
+    SELECT sku, CONCAT('a buyer has a checkpoint of ', units, ' units at entry ', seq, ', but the ledger ',
+      IF(has_entry, CONCAT('gives ', summed), 'has no such entry'),
+      '. Delete the rows of this item from stock_buyer_checkpoints: nodes make them again') AS detail
+    FROM (
+      SELECT sku, seq, units, EXISTS (SELECT 1 FROM stock_ledger AS l WHERE l.sku = c.sku AND l.seq = c.seq) AS has_entry,
+        (SELECT COALESCE(SUM(${UNITS}), 0) FROM stock_ledger AS l FORCE INDEX (by_buyer)
+         WHERE l.buyer = c.buyer AND l.sku = c.sku AND l.seq <= c.seq) AS summed
+      FROM stock_buyer_checkpoints AS c
+    ) AS checked WHERE units <> summed OR NOT has_entry`,
 };
 
 const OVER_LIMIT = `
-  SELECT sku, CONCAT('entry ', seq, ' took its buyer to ', total, ', past the limit of ', ?) AS detail
-  FROM (
-    SELECT sku, seq, type, SUM(CASE WHEN type IN ('sale', 'hold') THEN quantity
-      WHEN type IN ('release', 'expire', 'refund') THEN -quantity ELSE 0 END) OVER (PARTITION BY buyer ORDER BY seq) AS total
-    FROM stock_ledger WHERE sku = ? AND seq <= ? AND buyer IS NOT NULL
-  ) AS running WHERE seq >= ? AND type IN ('sale', 'hold') AND total > ?`;
+  SELECT running.sku, CONCAT('entry ', seq, ' took its buyer to ', total, ', past the limit of ', allowed) AS detail
+  FROM JSON_TABLE(?, '$[*]' COLUMNS (
+    sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
+    allowed INT PATH '$.limitPerBuyer',
+    first_seq BIGINT PATH '$.firstSeq',
+    last_seq BIGINT PATH '$.lastSeq'
+  )) AS p STRAIGHT_JOIN (
+    SELECT sku, seq, type, SUM(${UNITS}) OVER (PARTITION BY sku, buyer ORDER BY seq) AS total
+    FROM stock_ledger FORCE INDEX (PRIMARY) WHERE sku IN (?) AND buyer IS NOT NULL
+  ) AS running ON running.sku = p.sku
+  WHERE seq BETWEEN first_seq AND last_seq AND type IN ('sale', 'hold') AND total > allowed`;
 
 export async function crossCheck(query: Query, limit: number): Promise<Fault[]> {
   const faults: Fault[] = [];
@@ -65,9 +85,9 @@ export async function crossCheck(query: Query, limit: number): Promise<Fault[]> 
   return faults;
 }
 
-export function overLimit(query: Query, period: LimitPeriod, limit: number): Promise<Fault[]> {
-  const { sku, limitPerBuyer, firstSeq, lastSeq } = period;
-  return faultsOf(query, "over_limit", OVER_LIMIT, [limitPerBuyer, sku, lastSeq, firstSeq, limitPerBuyer, limit]);
+export function overLimit(query: Query, periods: LimitPeriod[], limit: number): Promise<Fault[]> {
+  const skus = new Set(periods.map(({ sku }) => sku));
+  return faultsOf(query, "over_limit", OVER_LIMIT, [JSON.stringify(periods), [...skus], limit]);
 }
 
 async function faultsOf(query: Query, code: string, check: string, values: unknown[]): Promise<Fault[]> {

@@ -1,21 +1,37 @@
-import type { SnapshotReader } from "../stock/audit/snapshot-reader.js";
+import type { LedgerPosition, SkuRange, SnapshotReader } from "../stock/audit/snapshot-reader.js";
+import type { ListedEntry } from "../stock/model.js";
+import type { Page } from "../stock/store.js";
 import { crossCheck, overLimit } from "./cross-checks.js";
 import type { Database } from "./database.js";
 import { listings } from "./lists.js";
+import type { Query } from "./pool.js";
+import { resetCommand } from "./reset-command.js";
+import { ENTRY, parseRows } from "./rows.js";
 
 /** Gives `work` the store as it is now, whatever sells meanwhile. It locks no row. */
 export function withSnapshotReader<T>(database: Database, work: (store: SnapshotReader) => Promise<T>): Promise<T> {
   return database.snapshots.session(async (query) => {
     await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    // From here a migration waits for us. A table that changed after the snapshot began could not be read in it.
+    await query("SELECT 1 FROM lock_test, stock_ledger, stock_holds LIMIT 0");
     const result = await work({
-      ...listings(query),
+      items: listings(query).items,
+      entries: (range, page) => entries(query, range, page),
+      resetCommand,
       crossCheck: (limit) => crossCheck(query, limit),
-      overLimit: (period, limit) => overLimit(query, period, limit),
+      overLimit: (periods, limit) => overLimit(query, periods, limit),
     });
     await query("COMMIT");
     return result;
   });
+}
+
+async function entries(query: Query, range: SkuRange | undefined, page: Page<LedgerPosition>): Promise<ListedEntry[]> {
+  const { sku, seq } = page.after ?? { sku: range?.first ?? "", seq: 0 };
+  const sql = `SELECT ${ENTRY} FROM stock_ledger FORCE INDEX (PRIMARY)
+    WHERE (sku = ? AND seq > ? OR sku > ?) ${range ? "AND sku <= ?" : ""} ORDER BY sku, seq LIMIT ?`;
+  return parseRows(await query(sql, [sku, seq, sku, ...(range ? [range.last] : []), page.limit]));
 }
 
 export async function countEntries({ query }: Database): Promise<number> {

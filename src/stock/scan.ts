@@ -1,31 +1,34 @@
+import type { LedgerPosition, SkuRange, SnapshotReader } from "./audit/snapshot-reader.js";
 import type { ItemRow, ListedEntry } from "./model.js";
-import type { Listings, Page } from "./store.js";
+import type { Page } from "./store.js";
 
-const PAGE_SIZE = 1000;
+export const PAGE_SIZE = 1000;
 
-export function scanItems(store: Listings): AsyncGenerator<ItemRow> {
-  return scan(
+export function itemPages(store: SnapshotReader): AsyncGenerator<ItemRow[]> {
+  return pages(
     (page: Page<string>) => store.items(page),
     (item) => item.sku,
   );
 }
 
-export function scanLedger(store: Listings, sku: string): AsyncGenerator<ListedEntry> {
-  return scan(
-    (page: Page<number>) => store.entries(sku, page),
-    (entry) => entry.seq,
+/** The entries of a range of items, or of all. A page runs on from one item to the next. */
+export async function* scanLedger(store: SnapshotReader, range?: SkuRange): AsyncGenerator<ListedEntry> {
+  const entryPages = pages(
+    (page: Page<LedgerPosition>) => store.entries(range, page),
+    ({ sku, seq }) => ({ sku, seq }),
   );
+  for await (const entries of entryPages) yield* entries;
 }
 
-/** Walks a list of any length with one page in memory. */
-async function* scan<Cursor, Row>(
+/** Walks a list of any length with one page in memory. No page is empty. */
+async function* pages<Cursor, Row>(
   list: (page: Page<Cursor>) => Promise<Row[]>,
   cursorOf: (row: Row) => Cursor,
-): AsyncGenerator<Row> {
+): AsyncGenerator<Row[]> {
   let after: Cursor | undefined;
   do {
     const rows = await list({ after, limit: PAGE_SIZE });
-    yield* rows;
+    if (rows.length > 0) yield rows;
     const last = rows[PAGE_SIZE - 1];
     after = last && cursorOf(last);
   } while (after !== undefined);

@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { migrate } from "../../src/mysql/migrate.js";
 import { freePort } from "../../src/stack/ports.js";
 import { auditOf, clientsOf, sql, stocklock, times } from "../support/client.js";
 import { newDatabase, startTestStack } from "../support/stack.js";
@@ -23,6 +26,98 @@ test("an audit in mid-sale, over several pages of ledger, is sound", async () =>
 
   expect(report).toMatchObject({ code: 0, sound: true, faults: [], adjustments: [] });
   expect(report.orders).toBeGreaterThan(2000);
+});
+
+/** Runs a command through a relay that counts its statements. It sends each one after the last answer. */
+async function countStatements(args, url) {
+  let statements = 0;
+  const relay = createServer({ noDelay: true }, (near) => {
+    const far = connect({ port: Number(new URL(url).port), host: "127.0.0.1", noDelay: true });
+    // A command's first packet has the sequence number 0, and 3 means a query.
+    near.on("data", (packet) => (statements += Number(packet[3] === 0 && packet[4] === 3)));
+    near
+      .on("error", () => far.destroy())
+      .pipe(far)
+      .on("error", () => near.destroy())
+      .pipe(near);
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void relay.close());
+  await once(relay, "listening");
+  const run = await stocklock(args, { MYSQL_URL: Object.assign(new URL(url), { port: relay.address().port }).href });
+  return { ...run, statements };
+}
+
+test("an audit or an export of thousands of limited items takes a query per page, not per item", async () => {
+  const url = await newDatabase();
+  await migrate(url);
+  // MySQL and JavaScript sort these names differently. Three entries each make pages end inside an item.
+  const skus = Array.from({ length: 2500 }, (_, i) => `${["a", "B", "\uff21", "\u{1f600}"][i % 4]}${i}`);
+  const rules = JSON.stringify({ rules: { limitPerBuyer: 2, opensAt: null, closesAt: null } });
+  await sql(
+    url,
+    `INSERT INTO lock_test (sku, num, booked, sold, version, limit_per_buyer) VALUES ?;
+     INSERT INTO stock_ledger (sku, seq, type, delta, balance, answer, node, at)
+       SELECT sku, 1, 'set', 9, 9, ?, 'n', NOW() FROM lock_test;
+     INSERT INTO stock_ledger (sku, seq, type, delta, balance, quantity, order_id, buyer, node, at)
+       SELECT sku, n, 'sale', -2, 11 - 2 * n, 2, CONCAT(sku, '-', n), IF(sku = ?, 'greedy', n), 'n', NOW()
+       FROM lock_test, (SELECT 2 AS n UNION SELECT 3) AS sales`,
+    [skus.map((sku) => [sku, 5, 5, 4, 3, 2]), rules, skus.at(-1)],
+  );
+
+  const [audit, ledger] = await Promise.all([
+    countStatements(["audit", "--json"], url),
+    countStatements(["ledger", "--format", "jsonl"], url),
+  ]);
+  const faults = [{ code: "over_limit", sku: skus.at(-1) }];
+  expect(JSON.parse(audit.stdout)).toMatchObject({ items: 2500, entries: 7500, sold: 10_000, faults });
+  const lines = ledger.stdout.trim().split("\n");
+  expect([lines.length, new Set(lines).size]).toEqual([7500, 7500]);
+  for (const { statements } of [audit, ledger]) expect(statements).toSatisfy((count) => count > 7 && count < 40);
+});
+
+test("a backup is restored while nodes run: the audit names a repair, and it works", async () => {
+  const sku = "Zoë's \\ hat";
+  const rules = { limitPerBuyer: 3, opensAt: "2020-01-01T00:00:00.123Z", closesAt: null };
+  await api.set(sku, { remaining: 9, rules });
+  await api.buy({ sku, buyer: "ann" });
+  await api.post("/holds", { sku, buyer: "bob" });
+  const backedUp = await api.item(sku);
+  await api.buy({ sku, buyer: "ann", quantity: 2 });
+  await api.set(sku, { remaining: 50, rules: { limitPerBuyer: 7 } });
+  // The dump's ledger is loaded last, and replaces what the nodes wrote meanwhile.
+  await sql(stack.mysqlUrl, "INSERT INTO stock_buyer_checkpoints VALUES (?, 'ann', 4, 3)", [sku]);
+  await sql(stack.mysqlUrl, "DELETE FROM stock_ledger WHERE sku = ? AND seq > 3", [sku]);
+  expect((await api.buy({ sku, buyer: "cat" })).body.detail).toContain("stocklock audit");
+
+  const { code, stdout } = await stocklock(["audit"], { MYSQL_URL: stack.mysqlUrl });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/ahead_of_ledger: .*Stop all nodes and restore again/)]);
+  const [repair] = stdout.match(/DELETE FROM .*;$/m);
+  await sql(stack.mysqlUrl, repair);
+
+  expect(await api.item(sku)).toEqual(backedUp);
+  expect((await api.buy({ sku, buyer: "ann", quantity: 2 })).body.remaining).toBe(5);
+  await sql(stack.mysqlUrl, repair); // Pasted twice, it does no harm.
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0 });
+});
+
+test("a buyer's checkpoint is checked against the ledger", async () => {
+  const sku = await api.newItem(99, { rules: { limitPerBuyer: 99 } });
+  const { body: order } = await api.buy({ sku, buyer: "ann", quantity: 2 });
+  await api.post(`/orders/${order.orderId}/cancel`);
+  await times(40, () => api.buy({ sku, buyer: "ann" }));
+  await api.buy({ sku, buyer: "ann" });
+  const checkpoints = () => sql(stack.mysqlUrl, "SELECT 1 FROM stock_buyer_checkpoints WHERE sku = ?", [sku]);
+  await expect.poll(checkpoints).toHaveLength(1);
+  await sql(stack.mysqlUrl, "INSERT INTO stock_buyer_checkpoints VALUES (?, 'bob', 2, 1), (?, 'cat', 999, 0)", [
+    sku,
+    sku,
+  ]);
+
+  const { faults } = await auditOf(stack.mysqlUrl);
+  expect(faults.filter((fault) => fault.sku === sku)).toMatchObject([
+    { code: "wrong_checkpoint", detail: expect.stringContaining("1 units at entry 2, but the ledger gives 0") },
+    { code: "wrong_checkpoint", detail: expect.stringContaining("no such entry") },
+  ]);
 });
 
 test.each([

@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Entry, type ItemRow, type ListedEntry, NO_RULES, type Rules } from "../model.js";
+import type { Fault, LimitPeriod } from "./snapshot-reader.js";
+
+export interface Findings {
+  fault(fault: Fault): void;
+  /** A limit binds only what was taken while it was in force. The store checks each such period. */
+  limitPeriod(period: LimitPeriod): void;
+}
 
 /** Adds up one item's ledger, entry by entry. It shares no arithmetic with the rules that it checks. */
 export class Replay {
@@ -8,8 +15,12 @@ export class Replay {
   held = 0;
   sold = 0;
   rules: Rules = NO_RULES;
+  private limitSince = 1;
 
-  constructor(private readonly fault: (code: string, detail: string) => void) {}
+  constructor(
+    readonly item: ItemRow,
+    private readonly findings: Findings,
+  ) {}
 
   add(entry: ListedEntry): void {
     const { seq, type, delta, balance } = entry;
@@ -22,6 +33,8 @@ export class Replay {
     if (!fitsItsType(entry)) this.fault("bad_entry", `entry ${seq} is not a valid "${type}"`);
     if (type === "sale" || type === "hold") this.checkAdmission(entry);
 
+    if (entry.rules && entry.rules.limitPerBuyer !== this.rules.limitPerBuyer) this.endLimitPeriod();
+
     this.version = seq;
     this.booked = balance;
     this.rules = entry.rules ?? this.rules;
@@ -31,13 +44,33 @@ export class Replay {
     if (type === "confirm" || type === "release" || type === "expire") this.held -= quantity;
   }
 
-  compareWith(item: ItemRow): void {
+  /** After the last entry: compares the sums with the item's row. */
+  finish(): void {
+    const { item } = this;
+    this.endLimitPeriod();
     for (const field of ["version", "booked", "held", "sold", "rules"] as const) {
       if (isDeepStrictEqual(item[field], this[field])) continue;
       const [stored, replayed] = [item[field], this[field]].map((value) => JSON.stringify(value));
       this.fault(`wrong_${field}`, `lock_test has ${field} ${stored}, but the ledger gives ${replayed}`);
     }
     if (item.remaining < 0) this.fault("oversold", `lock_test.num is ${item.remaining}`);
+  }
+
+  private endLimitPeriod(): void {
+    const { limitPerBuyer } = this.rules;
+    if (limitPerBuyer !== null) {
+      this.findings.limitPeriod({
+        sku: this.item.sku,
+        limitPerBuyer,
+        firstSeq: this.limitSince,
+        lastSeq: this.version,
+      });
+    }
+    this.limitSince = this.version + 1;
+  }
+
+  private fault(code: string, detail: string): void {
+    this.findings.fault({ code, sku: this.item.sku, detail });
   }
 
   private checkAdmission({ seq, at, buyer }: Entry): void {

@@ -1,11 +1,29 @@
-import type { Listings } from "../store.js";
+import type { ItemRow, ListedEntry } from "../model.js";
+import type { Listings, Page } from "../store.js";
 
 /** The whole store at one instant, for as long as the audit needs it. */
-export interface SnapshotReader extends Listings {
+export interface SnapshotReader extends Pick<Listings, "items"> {
+  /** Entries in the order of their items, and then of their `seq`. Without a range, those of all items. */
+  entries(range: SkuRange | undefined, page: Page<LedgerPosition>): Promise<ListedEntry[]>;
   /** The faults that show only when rows are grouped by item, hold or order: at most `limit` of each kind. */
   crossCheck(limit: number): Promise<Fault[]>;
   /** The sales and holds that took a buyer past a limit while it was in force. */
-  overLimit(period: LimitPeriod, limit: number): Promise<Fault[]>;
+  overLimit(periods: LimitPeriod[], limit: number): Promise<Fault[]>;
+  /** What a person can run to set an item's row back to what its ledger gives. */
+  resetCommand(item: ItemRow, replayed: Replayed): string;
+}
+
+export type Replayed = Pick<ItemRow, "version" | "booked" | "held" | "sold" | "rules">;
+
+/** Both ends are included. */
+export interface SkuRange {
+  first: string;
+  last: string;
+}
+
+export interface LedgerPosition {
+  sku: string;
+  seq: number;
 }
 
 export interface Fault {

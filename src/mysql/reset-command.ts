@@ -1,0 +1,32 @@
+import type { Replayed } from "../stock/audit/snapshot-reader.js";
+import type { ItemRow } from "../stock/model.js";
+
+/** SQL for a person to paste. It changes the row only if that is still as the audit saw it. */
+export function resetCommand(item: ItemRow, { version, booked, held, sold, rules }: Replayed): string {
+  const ofItem = `sku = ${textLiteral(item.sku)}`;
+  const columns = {
+    version,
+    num: booked,
+    booked,
+    held,
+    sold,
+    limit_per_buyer: rules.limitPerBuyer === null ? "NULL" : Number(rules.limitPerBuyer),
+    opens_at: timeLiteral(rules.opensAt),
+    closes_at: timeLiteral(rules.closesAt),
+    next_due: `(SELECT MIN(expires_at) FROM stock_holds WHERE ${ofItem} AND status = 'held')`,
+  };
+  const assignments = Object.entries(columns).map(([column, value]) => `${column} = ${value}`);
+  return [
+    `DELETE FROM stock_buyer_checkpoints WHERE ${ofItem};`,
+    `UPDATE lock_test SET ${assignments.join(", ")} WHERE ${ofItem} AND version = ${item.version};`,
+  ].join(" ");
+}
+
+/** Hexadecimal means the same whatever the prompt's character set and sql_mode are. */
+function textLiteral(text: string): string {
+  return /^[\w .:/-]+$/.test(text) ? `'${text}'` : `_utf8mb4 X'${Buffer.from(text).toString("hex")}'`;
+}
+
+function timeLiteral(time: string | null): string {
+  return time === null ? "NULL" : textLiteral(time.replace("T", " ").replace("Z", ""));
+}
