@@ -50,7 +50,8 @@ test("random rounds of every command, with retries and passing time, answer as t
   let items = 0;
 
   async function play(rounds) {
-    const [sku, model, holds, orders, sent] = [`item-${items++}`, new ShopModel(8), [], [], []];
+    const sku = `item-${items++}`;
+    const [model, holds, orders, sent] = [new ShopModel({ [sku]: 8 }), [], [], []];
     await core.stock.setStock({ sku, remaining: 8 }, { key: sku });
     let now = start;
     for (const [elapsedMs, planned] of rounds) {
@@ -74,7 +75,7 @@ test("random rounds of every command, with retries and passing time, answer as t
       );
       for (const [index, [step, key]] of requests.entries()) {
         const { answer, code } = outcomes[index];
-        expectAgreement(answer ?? { code }, model.apply(step, key, now), step);
+        expectAgreement(answer ?? { code }, model.apply({ ...step, sku }, key, now), step);
         if (answer) collect(answer, holds, orders);
         seen.add(code ?? step.type);
       }
@@ -85,7 +86,7 @@ test("random rounds of every command, with retries and passing time, answer as t
     seed: SEED,
     numRuns: 50,
   });
-  expect(seen.size).toBe(9 + 11); // every command, and every refusal that the model knows
+  expect(seen.size).toBe(9 + 11); // every command, and every refusal of a known item, hold or order
   expect(await auditOf(url.href)).toMatchObject({ code: 0, faults: [] });
 });
 
@@ -119,15 +120,17 @@ test("random commands on three nodes at once, each sent twice: the ledger's orde
 
   const entries = (await api.ledger(sku)).slice(1).filter(({ key }) => key);
   expect(entries.map(({ key }) => key).sort()).toEqual([...accepted.keys()].sort());
-  const model = new ShopModel(60);
+  const model = new ShopModel({ [sku]: 60 });
   const madeHolds = entries.filter(({ type }) => type === "hold").map(({ holdId }) => holdId);
   const madeOrders = entries.filter(({ type }) => type === "sale" || type === "confirm").map(({ orderId }) => orderId);
   for (const { key, at, holdId, orderId } of entries) {
     const { step, body } = accepted.get(key);
-    const inLedgerOrder = { ...step, nthHold: madeHolds.indexOf(holdId), nthOrder: madeOrders.indexOf(orderId) };
+    const inLedgerOrder = { ...step, sku };
+    if ("nthHold" in step) inLedgerOrder.nthHold = madeHolds.indexOf(holdId);
+    if ("nthOrder" in step) inLedgerOrder.nthOrder = madeOrders.indexOf(orderId);
     expectAgreement(body, model.apply(inLedgerOrder, key, Date.parse(at)), step);
   }
   model.now = Infinity;
-  expect(await api.item(sku)).toMatchObject(model.item());
+  expect(await api.item(sku)).toMatchObject(model.item(sku));
   expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0, faults: [] });
 });

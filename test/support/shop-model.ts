@@ -2,46 +2,67 @@ import fc from "fast-check";
 
 /** The contract, as plainly as it can be written. Nothing is stored that can be counted, and it shares no code. */
 export class ShopModel {
-  stock = 0; // everything that is here, held or not
-  rules = {};
+  items = {}; // an item's `stock` is everything that is here, held or not
   holds = [];
   orders = [];
   answers = new Map();
 
-  constructor(stock) {
-    this.stock = stock;
+  /** Takes each SKU's stock. */
+  constructor(stocks) {
+    for (const [sku, stock] of Object.entries(stocks)) this.items[sku] = { stock, rules: {} };
   }
 
   statusOf = (hold) => hold.ended ?? (this.now < hold.until ? "held" : "expired");
-  live = () => this.holds.filter((hold) => this.statusOf(hold) === "held");
-  remaining = () => this.stock - sum(this.live());
-  item = () => ({ remaining: this.remaining(), held: sum(this.live()), sold: sum(this.orders) });
+  live = (sku) => this.holds.filter((hold) => hold.sku === sku && this.statusOf(hold) === "held");
+  ordered = (sku) => this.orders.filter((order) => order.sku === sku);
+  remaining = (sku) => (this.items[sku]?.stock ?? 0) - sum(this.live(sku));
+  item = (sku) => ({ remaining: this.remaining(sku), held: sum(this.live(sku)), sold: sum(this.ordered(sku)) });
   shown = (order) => ({ quantity: order.bought, cancelledQuantity: order.bought - order.quantity });
 
   /** Gives a refusal's code, or the fields that the answer must have. */
   apply(step, key, now) {
     this.now = now;
+    if (step.nthHold < 0) return "unknown_hold";
+    if (step.nthOrder < 0) return "unknown_order";
     const earlier = this.answers.get(key);
     if (earlier) return earlier.step === JSON.stringify(step) ? earlier.answer : "idempotency_key_reused";
+    if (step.sku && !this.items[step.sku] && step.type !== "set") return "unknown_item";
     const answer = this[step.type](step);
     if (typeof answer !== "string") this.answers.set(key, { step: JSON.stringify(step), answer });
     return answer;
   }
 
-  refusal({ quantity, buyer }) {
-    const { limitPerBuyer, opensAt, closesAt } = this.rules;
-    const has = sum([...this.live(), ...this.orders].filter((each) => each.buyer === buyer));
+  /** For trying a step without taking it. */
+  copy() {
+    const copy = new ShopModel({});
+    for (const [sku, item] of Object.entries(this.items)) copy.items[sku] = { ...item };
+    copy.holds = this.holds.map((hold) => ({ ...hold }));
+    copy.orders = this.orders.map((order) => ({ ...order }));
+    copy.answers = new Map(this.answers);
+    return copy;
+  }
+
+  /** The start of a span, and the times in it at which an answer may change without any step. */
+  turningPoints(from, until) {
+    const windows = Object.values(this.items).flatMap(({ rules }) => [rules.opensAt, rules.closesAt].map(Date.parse));
+    const times = [...windows, ...this.holds.map((hold) => hold.until)];
+    return [from, ...times.filter((time) => from < time && time <= until)];
+  }
+
+  refusal({ sku, quantity, buyer }) {
+    const { limitPerBuyer, opensAt, closesAt } = this.items[sku].rules;
+    const has = sum([...this.live(sku), ...this.ordered(sku)].filter((each) => each.buyer === buyer));
     if (opensAt && this.now < Date.parse(opensAt)) return "not_open";
     if (closesAt && this.now >= Date.parse(closesAt)) return "closed";
     if (limitPerBuyer && !buyer) return "buyer_required";
     if (limitPerBuyer && has + quantity > limitPerBuyer) return "limit_reached";
-    if (quantity > this.remaining()) return "sold_out";
+    if (quantity > this.remaining(sku)) return "sold_out";
   }
 
-  order({ quantity, buyer }) {
-    this.stock -= quantity;
-    this.orders.push({ bought: quantity, quantity, buyer });
-    return { ...this.shown(this.orders.at(-1)), status: "confirmed", remaining: this.remaining() };
+  order({ sku, quantity, buyer }) {
+    this.items[sku].stock -= quantity;
+    this.orders.push({ sku, bought: quantity, quantity, buyer });
+    return { ...this.shown(this.orders.at(-1)), status: "confirmed", remaining: this.remaining(sku) };
   }
 
   sell(step) {
@@ -51,21 +72,21 @@ export class ShopModel {
   hold(step) {
     const refusal = this.refusal(step);
     if (refusal) return refusal;
-    this.holds.push({ quantity: step.quantity, buyer: step.buyer, until: this.now + step.ttlSeconds * 1000 });
+    const { sku, quantity, buyer, ttlSeconds } = step;
+    this.holds.push({ sku, quantity, buyer, until: this.now + ttlSeconds * 1000 });
     return { status: "held", expiresAt: new Date(this.holds.at(-1).until).toISOString() };
   }
 
   confirm({ nthHold, reacquire }) {
     const hold = this.holds[nthHold];
     const status = this.statusOf(hold);
-    if (status === "confirmed") return this.shown(hold.order);
+    if (status === "confirmed") return this.shown(this.orders[hold.nthOrder]);
     if (status === "cancelled" || (status === "expired" && !reacquire)) return `hold_${status}`;
     const refusal = status === "expired" && this.refusal(hold);
     if (refusal) return refusal;
     hold.ended = "confirmed";
-    const answer = this.order(hold);
-    hold.order = this.orders.at(-1);
-    return answer;
+    hold.nthOrder = this.orders.length;
+    return this.order(hold);
   }
 
   extend({ nthHold, ttlSeconds }) {
@@ -87,31 +108,34 @@ export class ShopModel {
     const units = quantity ?? order.quantity;
     if (units > order.quantity) return "invalid_request";
     order.quantity -= units;
-    if (restock) this.stock += units;
+    if (restock) this.items[order.sku].stock += units;
     return { ...this.shown(order), status: order.quantity === 0 ? "cancelled" : "confirmed" };
   }
 
-  restock({ quantity }) {
-    if (this.remaining() + quantity < 0) return "sold_out";
-    this.stock += quantity;
-    return this.item();
+  restock({ sku, quantity }) {
+    if (this.remaining(sku) + quantity < 0) return "sold_out";
+    this.items[sku].stock += quantity;
+    return this.item(sku);
   }
 
-  set({ remaining, expectedRemaining = this.remaining() }) {
-    if (expectedRemaining !== this.remaining()) return "stock_changed";
-    this.stock = remaining + sum(this.live());
-    return this.item();
+  set({ sku, remaining, expectedRemaining = this.remaining(sku) }) {
+    if (expectedRemaining !== this.remaining(sku)) return "stock_changed";
+    this.items[sku] = { rules: {}, ...this.items[sku], stock: remaining + sum(this.live(sku)) };
+    return this.item(sku);
   }
 
-  setRules({ rules }) {
-    this.rules = rules;
-    return { ...this.item(), rules };
+  setRules({ sku, rules }) {
+    this.items[sku].rules = rules;
+    return { ...this.item(sku), rules };
   }
 }
 
 const sum = (list) => list.reduce((total, { quantity }) => total + quantity, 0);
 
-/** Random steps. `nthHold` and `nthOrder` count in the order of their making; times lie within a minute of `start`. */
+/**
+ * Random steps, to which the caller adds a `sku`. `nthHold` and `nthOrder` count in the order of their making, and
+ * times lie within a minute of `start`.
+ */
 export function steps(start, maxTtlSeconds) {
   const of = (type, fields, weight = 1) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) });
   const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
