@@ -40,7 +40,7 @@ export default defineConfig({
     maxWorkers: 2,
     teardownTimeout: 30_000,
     projects: [
-      project("unit", ["lock", "unit"], ["redis"]),
+      project("unit", ["lock", "simulation", "unit"], ["redis"]),
       project("stack", ["stack"], withDatabase("database")),
       ...(all
         ? [

@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { isDeepStrictEqual } from "node:util";
+import { ShopModel } from "../support/shop-model.js";
+import { TRY_AGAIN } from "./callers.js";
+import { describeAttempt } from "./history.js";
+
+/** Plays the commits through the model in their order, and compares every answer and the final stock with it. */
+export function checkAnswers(world) {
+  const replay = new Replay(world);
+  let since = -Infinity;
+  for (const { entries, at } of world.store.commits) {
+    replay.explainRefusalsBetween(since, at);
+    // A round also refuses between its own entries, by the time of its read.
+    const readAt = Date.parse(entries[0].at);
+    for (const entry of entries) {
+      replay.explainRefusalsBetween(readAt, readAt, at);
+      if (entry.key !== null) replay.apply(entry, at);
+    }
+    replay.explainRefusalsBetween(readAt, readAt, at);
+    since = at;
+  }
+  replay.explainRefusalsBetween(since, Infinity);
+  replay.finish();
+}
+
+class Replay {
+  holdIds = [];
+  orderIds = [];
+  /** For each key, the step that was committed under it, and when. */
+  committed = new Map();
+
+  constructor(world) {
+    this.world = world;
+    this.model = new ShopModel(world.stock);
+    this.unexplained = new Set(world.attempts.filter(({ code }) => code && !TRY_AGAIN.includes(code)));
+  }
+
+  apply(entry, at) {
+    const { key, type, holdId, orderId } = entry;
+    const attempts = this.world.attempts.filter((attempt) => attempt.key === key);
+    const author = attempts.find((attempt) => mayHaveWritten(attempt, entry));
+    assert(author, `${key} was committed by an attempt that was told that it changed nothing`);
+    assert(!this.committed.has(key), `${key} was committed twice`);
+    this.committed.set(key, { step: author.step, at });
+
+    const expected = this.model.apply(this.forModel(author.step), key, Date.parse(entry.at));
+    assert(
+      typeof expected !== "string",
+      `the model says ${expected}, but this was committed: ${describeAttempt(author)}`,
+    );
+    if (type === "hold") this.holdIds.push(holdId);
+    if (type === "sale" || type === "confirm") this.orderIds.push(orderId);
+
+    const accepted = attempts.filter(({ answer }) => answer);
+    const whole = { ...accepted[0]?.answer, ...expected, ...(holdId && { holdId }), ...(orderId && { orderId }) };
+    for (const attempt of accepted) {
+      if (isDeepStrictEqual(attempt.step, author.step) && isDeepStrictEqual(attempt.answer, whole)) continue;
+      assert.fail(`the model answers ${JSON.stringify(whole)}, unlike ${describeAttempt(attempt)}`);
+    }
+  }
+
+  /** Crosses off the refusals that the model, as it is now, gives at some time in this span while they were waiting. */
+  explainRefusalsBetween(from, until, answeredFrom = from) {
+    for (const attempt of this.unexplained) {
+      if (attempt.arrivedAt > until || attempt.answeredAt < answeredFrom) continue;
+      const times = this.model.turningPoints(Math.max(from, attempt.arrivedAt), Math.min(until, attempt.answeredAt));
+      if (times.some((now) => this.modelRefuses(attempt, now))) this.unexplained.delete(attempt);
+    }
+  }
+
+  modelRefuses({ step, key, code }, now) {
+    const refusesUnder = (key) => this.model.copy().apply(this.forModel(step), key, now) === code;
+    // Another item may take the key between a round's read and its commit. The version check does not cover that.
+    const other = this.committed.get(key);
+    const tookKeyMeanwhile = other && other.at >= now && !isDeepStrictEqual(other.step, step);
+    return refusesUnder(key) || (tookKeyMeanwhile && refusesUnder("an unused key"));
+  }
+
+  finish() {
+    for (const attempt of this.unexplained) assert.fail(`the model never refuses so: ${describeAttempt(attempt)}`);
+    for (const attempt of this.world.attempts) {
+      if (!attempt.answer || this.committed.get(attempt.key)?.at <= attempt.answeredAt) continue;
+      assert.fail(`acknowledged, but not committed: ${describeAttempt(attempt)}`);
+    }
+    this.model.now = Infinity;
+    for (const { sku, remaining, held, sold } of this.world.store.items.values()) {
+      assert.deepEqual({ sku, remaining, held, sold }, { sku, ...this.model.item(sku) });
+    }
+  }
+
+  /** The model counts holds and orders in the order of their making. */
+  forModel({ holdId, orderId, ...step }) {
+    if (holdId) return { ...step, nthHold: this.holdIds.indexOf(holdId) };
+    if (orderId) return { ...step, nthOrder: this.orderIds.indexOf(orderId) };
+    return step;
+  }
+}
+
+function mayHaveWritten({ node, arrivedAt, answeredAt = Infinity, code, replayed }, entry) {
+  const readAt = Date.parse(entry.at);
+  const wasInRound = node.name === entry.node && arrivedAt < readAt && readAt <= answeredAt;
+  return wasInRound && !replayed && (code === undefined || code === "outcome_unknown");
+}

@@ -1,0 +1,58 @@
+import { timeoutError, unavailableError } from "../../src/lock/errors.js";
+import { OUTSIDE } from "./clock.js";
+
+const TTL_MS = 2000;
+
+/** A lock that cannot be trusted. It is not fair, and leases are not renewed. */
+export class FakeLock {
+  holders = new Map();
+  /** The leases that a node was given and has not released. */
+  unreleased = new Set();
+  unavailableUntil = 0;
+  lastFence = 0;
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  clientFor(node) {
+    return { acquire: (key, { waitMs = this.world.timeoutMs } = {}) => this.acquire(node, key, waitMs) };
+  }
+
+  async acquire(node, key, waitMs) {
+    const { clock, random, faults } = this.world;
+    if (faults.strikes("lock is skipped")) return { fence: null, release: async () => {} };
+    const giveUpAt = clock.now + waitMs;
+    await clock.moveTo(OUTSIDE, random.between(1, 3));
+    let result = this.tryToGrant(node, key);
+    while (result === "held" && clock.now < giveUpAt) {
+      await clock.moveTo(OUTSIDE, random.between(2, 60));
+      result = this.tryToGrant(node, key);
+    }
+    await clock.moveTo(node, faults.strikes("lock is slow") ? random.between(100, 1000) : 1);
+    if (result === "held") throw timeoutError(key, waitMs);
+    if (result === "unavailable") throw unavailableError(key);
+    this.unreleased.add(result);
+    return { fence: result.fence, release: () => this.release(result) };
+  }
+
+  tryToGrant(node, key) {
+    const { clock, random, faults } = this.world;
+    if (faults.strikes("lock goes unavailable")) {
+      this.unavailableUntil = Math.max(this.unavailableUntil, clock.now + random.between(50, 2000));
+    }
+    if (clock.now < this.unavailableUntil) return "unavailable";
+    if (this.holders.get(key)?.until > clock.now && !faults.strikes("lock is granted twice")) return "held";
+    const grant = { node, key, fence: ++this.lastFence, until: clock.now + TTL_MS };
+    this.holders.set(key, grant);
+    return grant;
+  }
+
+  async release(grant) {
+    const { clock } = this.world;
+    this.unreleased.delete(grant);
+    await clock.moveTo(OUTSIDE, 1);
+    if (clock.now >= this.unavailableUntil && this.holders.get(grant.key) === grant) this.holders.delete(grant.key);
+    await clock.moveTo(grant.node, 1);
+  }
+}

@@ -1,0 +1,53 @@
+import { LockError } from "../../src/lock/index.js";
+import { LostReplies } from "../../src/stock/rounds/lost-replies.js";
+import { CommandQueues } from "../../src/stock/rounds/queues.js";
+import { Sweeper } from "../../src/stock/rounds/sweeper.js";
+import { StockService } from "../../src/stock/service.js";
+import { StoreError } from "../../src/stock/store.js";
+import { storeClient } from "./store-client.js";
+
+/** The real parts, wired as in src/node/core.ts. A node is also a process of the clock. */
+export function startNode(world) {
+  const name = `node${world.nodes.length + 1}`;
+  const node = { name, frozenUntil: 0, isDead: false, freezes: [], reported: [], bugs: [] };
+  const store = storeClient(world, node);
+  let ids = 0;
+  const rounds = {
+    node: name,
+    newId: () => `${name}-${++ids}`,
+    lock: world.lock.clientFor(node),
+    store,
+    lostReplies: new LostReplies(store),
+    observer: {
+      committed: (write) => node.reported.push(write),
+      conflicted: () => world.seen.add("conflict"),
+      stalled: ({ reason }) => world.seen.add(`stalled: ${reason}`),
+      failed: (error) => error instanceof StoreError || error instanceof LockError || node.bugs.push(error),
+    },
+  };
+  node.queues = new CommandQueues(rounds, world.queueLimit);
+  node.sweeper = new Sweeper(rounds, store, () => node.queues.waiting > 0);
+  node.stock = new StockService({ queues: node.queues, store, requestTimeoutMs: world.timeoutMs });
+  world.clock.schedule(node, world.random.between(0, 250), () => node.sweeper.start());
+  world.nodes.push(node);
+}
+
+/** Freezes and kills nodes for as long as there are faults. A new node replaces a dead one. */
+export async function disturbNodes(world) {
+  const { clock, random, faults } = world;
+  while (!faults.isOver) {
+    const node = random.pick(liveNodes(world));
+    if (node.frozenUntil < clock.now && faults.strikes("node freezes")) {
+      node.frozenUntil = clock.now + random.between(10, 3000);
+      node.freezes.push({ from: clock.now, until: node.frozenUntil });
+    } else if (faults.strikes("node dies")) {
+      node.isDead = true;
+      startNode(world);
+    }
+    await new Promise((resolve) => setTimeout(resolve, random.between(1, 200)));
+  }
+}
+
+export function liveNodes({ nodes }) {
+  return nodes.filter(({ isDead }) => !isDead);
+}
