@@ -29,7 +29,8 @@ async function hangCommits() {
     await root.query("BACKUP STAGE BLOCK_COMMIT");
     return () => root.query("BACKUP STAGE END");
   }
-  await root.query("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'");
+  const [installed] = await root.query("SHOW VARIABLES LIKE 'rpl_semi_sync_source_enabled'");
+  if (installed.length === 0) await root.query("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'");
   await root.query("SET GLOBAL rpl_semi_sync_source_timeout = 40000, GLOBAL rpl_semi_sync_source_enabled = 1");
   return () => root.query("SET GLOBAL rpl_semi_sync_source_enabled = 0");
 }
@@ -56,6 +57,27 @@ test("commits hang as on a full disk: readiness is DOWN, and the log does not bl
   await expect.poll(async () => tally(await buyOnEach())).toEqual({ 200: 2 });
   expect(await nodes[0].item(sku)).toMatchObject({ remaining: 8 });
   expect(await auditOf(primary.url)).toMatchObject({ code: 0 });
+});
+
+test("hung commits finish while a node looks into the stall: it does not blame an open transaction", async () => {
+  const url = await primary.createDatabase("recovering");
+  // On separate Redis databases, the second node reaches the row while the first one's commit hangs.
+  const [first, second] = await times(2, (index) => nodeOn(url, { REDIS_URL: `${redis.url}/${index}` }));
+  const sku = await first.newItem(10);
+  const statements = async () =>
+    JSON.stringify(await sql(url, "SELECT info FROM information_schema.processlist WHERE id <> CONNECTION_ID()"));
+
+  const resume = await hangCommits();
+  const answers = [first.buy({ sku }), second.buy({ sku })];
+  try {
+    await expect.poll(statements, { interval: 10 }).toContain("INSERT INTO stocklock_probe");
+  } finally {
+    await resume();
+  }
+
+  await Promise.all(answers);
+  await times(2, (index) => [first, second][index].get("/actuator/health/readiness")); // It takes as long as a look.
+  expect(first.log() + second.log()).not.toContain("locked by an open transaction");
 });
 
 test("after a switchover, a node that only reads does not go on answering from the old primary", async () => {
