@@ -3,7 +3,7 @@ import { Batcher } from "./batcher.js";
 import { checkpointSaver } from "./claims.js";
 import type { Database } from "./database.js";
 import { listings, searchHolds, searchOrders } from "./lists.js";
-import { type Reading, readSnapshot } from "./read.js";
+import { type Due, type Reading, readSnapshot } from "./read.js";
 import { sharedCommits } from "./shared-commits.js";
 
 // The stores that the stock declares, each on its own connections.
@@ -13,8 +13,10 @@ const MAX_READS_PER_QUERY = 500;
 export function roundStore({ rounds, background }: Database, onError: (error: unknown) => void): RoundStore {
   const batcher = new Batcher();
   const saveCheckpoints = checkpointSaver(background.query, onError);
+  // On one connection: during a switchover, two may lead to different servers.
+  const read = (readSets: ReadSet[], due?: Due) => rounds.session((query) => readSnapshot(query, readSets, due));
   const readTogether = batcher.batched(async (readSets: ReadSet[]) => {
-    const reading = await readSnapshot(rounds.query, readSets);
+    const reading = await read(readSets);
     saveCheckpoints(reading.claimRows.filter(({ sku }) => !reading.aheadOfLedger.has(sku)));
     return reading;
   }, MAX_READS_PER_QUERY);
@@ -23,12 +25,12 @@ export function roundStore({ rounds, background }: Database, onError: (error: un
   async function readWithDueHolds(readSet: ReadSet, first: Reading): Promise<Reading> {
     const skus = readSet.skus.filter((sku) => first.moreDue.ofItems.has(sku));
     if (skus.length === 0) return first;
-    const second = await readSnapshot(rounds.query, [readSet], { skus, claimants: [] });
+    const second = await read([readSet], { skus, claimants: [] });
     // A buyer under a limit need not wait until everyone else's holds have expired.
     const claimants = readSet.claims.filter(
       (claim) => second.moreDue.ofItems.has(claim.sku) && second.claims.get(claimKey(claim)),
     );
-    return claimants.length === 0 ? second : readSnapshot(rounds.query, [readSet], { skus, claimants });
+    return claimants.length === 0 ? second : read([readSet], { skus, claimants });
   }
 
   return {

@@ -9,7 +9,7 @@ import { Throttle } from "./throttle.js";
 
 const MAX_UNDER_WAY = 5000;
 /** A list costs as much as many sales, so lists take turns, and leave most of the time to sales that are waiting. */
-const LISTS = { atOnce: 2, maxWaiting: 1000, restFactor: 15, maxRestMs: 250 };
+const LISTS = { atOnce: 2, maxWaiting: 1000, restFactor: 4, maxRestMs: 250 };
 
 /** The service's reads. They take no lock, and throw a `Refusal` for bad input or for what does not exist. */
 export class Lookups {

@@ -6,9 +6,9 @@ import { check, type Fields } from "./inputs.js";
 import type { Lookups } from "./lookups.js";
 import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
-import { invalid, Refusal, timedOut, unknownHold, unknownOrder } from "./refusal.js";
+import { invalid, Refusal, timedOut, unavailable, unknownHold, unknownOrder } from "./refusal.js";
 import type { CommandQueues } from "./rounds/queues.js";
-import type { ReadSet, RoundStore, Snapshot } from "./store.js";
+import { type ReadSet, type RoundStore, type Snapshot, StoreError } from "./store.js";
 
 /** Who asks for a change. */
 export interface Caller {
@@ -101,7 +101,7 @@ export class StockService {
   ): Promise<Accepted<AnswerTo<C>>> {
     const { store, queues, requestTimeoutMs } = this.parts;
     const startedAt = performance.now();
-    const lookingUp = queues.withPlace(() => store.read(readSetOf(wanted)));
+    const lookingUp = queues.withPlace(() => store.read(readSetOf(wanted))).catch(asRefusal);
     const command = commandFor(await withDeadline(requestTimeoutMs, lookingUp, timedOut));
     return this.run(command, caller, Math.round(requestTimeoutMs - (performance.now() - startedAt)));
   }
@@ -119,4 +119,8 @@ export class StockService {
     if (outcome instanceof Refusal) throw outcome;
     return outcome as Accepted<AnswerTo<C>>;
   }
+}
+
+function asRefusal(error: unknown): never {
+  throw error instanceof StoreError ? unavailable("MySQL is not available.") : error;
 }

@@ -1,5 +1,4 @@
 import { Refusal } from "../../src/stock/refusal.js";
-import { StoreError } from "../../src/stock/store.js";
 import { OUTSIDE } from "./clock.js";
 import { liveNodes } from "./node.js";
 
@@ -86,7 +85,6 @@ export class Callers {
         attempt.arrivedAt = clock.now;
         const outcome = await call(node.stock, step, { key, hasGone: () => hasGone }).catch((error) => {
           if (error instanceof Refusal) return { code: error.code };
-          if (error instanceof StoreError) return { code: "unavailable" }; // a failed lookup, as HTTP answers it
           node.bugs.push(error);
           return { code: "internal_error" };
         });

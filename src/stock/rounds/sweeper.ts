@@ -11,7 +11,7 @@ const REDIS_PATIENCE_MS = 250;
 /** Stock must not wait for a dead node's lease. After this long the version check alone guards its return. */
 const GO_WITHOUT_LOCK_MS = 750;
 /** While sales are waiting, a round is followed by a pause this many times as long. */
-const REST_FACTOR = 3;
+const REST_FACTOR = 4;
 const MAX_TRIES = 3;
 
 /**
@@ -62,8 +62,9 @@ export class Sweeper {
     const fences = new Map<string, number | null>();
     for (const sku of skus) {
       const lease = leases.get(sku);
-      if (lease) this.lockedSince.delete(sku);
-      if (lease || this.hasWaitedEnough(sku)) fences.set(sku, lease?.fence ?? null);
+      if (!lease && !this.hasWaitedEnough(sku)) continue;
+      fences.set(sku, lease?.fence ?? null);
+      this.lockedSince.delete(sku); // Each round without the lock may cost a live holder its own, so it waits anew.
     }
     try {
       return await this.expire(fences, MAX_TRIES);
@@ -83,8 +84,7 @@ export class Sweeper {
     const round = await plan(this.parts, fences, []);
     const setback = await carryOut(this.parts, round, { alone: true });
     if (!setback) return round.write !== undefined;
-    // One item's trouble must not keep the others' stock away. An item that changed has a live round of its own.
-    if (setback.reason === "stale") for (const sku of setback.skus) this.lockedSince.delete(sku);
+    // One item's trouble must not keep the others' stock away.
     return this.expire(new Map([...fences].filter(([sku]) => !setback.skus.includes(sku))), tries - 1);
   }
 }
