@@ -91,21 +91,26 @@ const GENERATE = "sql_generate_invisible_primary_key = ON";
 const REQUIRE = "sql_require_primary_key = ON";
 const HIDE = "show_gipk_in_create_table_and_information_schema = OFF";
 
-test.for([
+const KEY_SETTINGS = [
   { keys: "generated", mysql: [GENERATE], classic: "has one" },
   { keys: "generated and hidden", mysql: [GENERATE, REQUIRE, HIDE], classic: "has one" },
   { keys: "required", mysql: [REQUIRE], mariadb: ["innodb_force_primary_key = ON"], classic: "has none" },
-])("the classic table is adopted where primary keys are $keys, and it $classic", async (scenario, { skip, task }) => {
-  const settings = scenario[flavor()] ?? skip("MariaDB generates no keys");
-  const url = await server.createDatabase(`keys${task.id.replace(/\W/g, "")}`);
-  const makeClassic = () => sql(url, "CREATE TABLE lock_test (num bigint); INSERT INTO lock_test VALUES (7)");
-  const setGlobal = (list) => sql(server.rootUrl, list.map((setting) => `SET GLOBAL ${setting}`).join(";"));
-  if (scenario.classic === "has none") await makeClassic();
-  await setGlobal(settings);
-  onTestFinished(() => setGlobal(settings.map((setting) => setting.replace(/\w+$/, "DEFAULT"))));
-  if (scenario.classic === "has one") await makeClassic();
+].filter((scenario) => scenario[flavor()]); // MariaDB generates no keys.
 
-  await migrate(url);
-  expect(await sql(url, "SELECT sku, num FROM lock_test")).toEqual([{ sku: "default", num: 7 }]);
-  expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
-});
+test.for(KEY_SETTINGS)(
+  "the classic table is adopted where primary keys are $keys, and it $classic",
+  async (scenario, { task }) => {
+    const settings = scenario[flavor()];
+    const url = await server.createDatabase(`keys${task.id.replace(/\W/g, "")}`);
+    const makeClassic = () => sql(url, "CREATE TABLE lock_test (num bigint); INSERT INTO lock_test VALUES (7)");
+    const setGlobal = (list) => sql(server.rootUrl, list.map((setting) => `SET GLOBAL ${setting}`).join(";"));
+    if (scenario.classic === "has none") await makeClassic();
+    await setGlobal(settings);
+    onTestFinished(() => setGlobal(settings.map((setting) => setting.replace(/\w+$/, "DEFAULT"))));
+    if (scenario.classic === "has one") await makeClassic();
+
+    await migrate(url);
+    expect(await sql(url, "SELECT sku, num FROM lock_test")).toEqual([{ sku: "default", num: 7 }]);
+    expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
+  },
+);
