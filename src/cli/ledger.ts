@@ -4,7 +4,7 @@ import { stringify } from "csv-stringify";
 import { errorCode } from "../mysql/connection.js";
 import { withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { sku } from "../stock/fields.js";
-import type { ListedEntry } from "../stock/model.js";
+import type { ListedEntry } from "../stock/ledger.js";
 import { scanLedger } from "../stock/scan.js";
 import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";

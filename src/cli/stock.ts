@@ -71,7 +71,15 @@ async function change(operation: "setStock" | "restock", amount: object, flags: 
 
 function printItems(items: Item[]): void {
   const rows = items.map(({ sku, remaining, held, sold, rules }) => {
-    return [sku, remaining, held, sold, rules.limitPerBuyer ?? "", rules.opensAt ?? "", rules.closesAt ?? ""];
+    return [
+      sku,
+      remaining ?? "unlimited",
+      held,
+      sold,
+      rules.limitPerBuyer ?? "",
+      rules.opensAt ?? "",
+      rules.closesAt ?? "",
+    ];
   });
   console.log(table(["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"], rows));
 }

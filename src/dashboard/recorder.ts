@@ -1,6 +1,6 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { type LockRenewEvent, lockChannels } from "../lock/index.js";
-import { makesOrder, type Receipt } from "../stock/model.js";
+import { makesOrder, type Receipt } from "../stock/ledger.js";
 import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import type { Second, Turn } from "./state.js";
 

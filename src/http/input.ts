@@ -93,18 +93,20 @@ function formFields(text: string): Field[] {
   });
 }
 
-/** A form writes `{"rules":{"opensAt":…}}` as `rules[opensAt]=…` or `rules.opensAt=…`. */
+/** A form writes `{"rules":{"opensAt":…}}` as `rules[opensAt]=…` or `rules.opensAt=…`, and a list as `lines[0][sku]=…`. */
 function nest(fields: Field[]): Field[] {
   const plain: Field[] = [];
   const groups = new Map<string, Field[]>();
   for (const [name, value] of fields) {
-    const [, group, dotted, bracketed] = /^(\w+)(?:\.(\w+)|\[(\w+)\])$/.exec(name) ?? [];
-    if (group) groups.set(group, [...(groups.get(group) ?? []), [dotted ?? bracketed ?? "", value]]);
+    const [, group, dotted, bracketed, rest] = /^(\w+)(?:\.(\w+)|\[(\w+)\])(\.\w+|\[\w+\])?$/.exec(name) ?? [];
+    if (group) groups.set(group, [...(groups.get(group) ?? []), [`${dotted ?? bracketed}${rest ?? ""}`, value]]);
     else plain.push([name, value]);
   }
-  for (const [group, members] of groups) {
+  for (const [group, given] of groups) {
+    const members = nest(given);
     refuseRepeats(members.map(([name]) => name));
-    plain.push([group, Object.fromEntries(members)]);
+    const isList = members.every(([name]) => /^\d+$/.test(name));
+    plain.push([group, isList ? Object.values(Object.fromEntries(members)) : Object.fromEntries(members)]);
   }
   return plain;
 }

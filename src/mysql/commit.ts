@@ -1,19 +1,21 @@
-import type { Hold, Receipt } from "../stock/model.js";
+import type { Receipt } from "../stock/ledger.js";
+import type { HoldPart } from "../stock/records.js";
 import { type ItemWrite, type Rollback, StoreError, type Write } from "../stock/store.js";
 import type { ConnectionPool, Query } from "./pool.js";
 import { parse } from "./rows.js";
 
-/** One round trip: the transaction, version check included, is the procedure in sql/005_staying_up.sql. */
+/** One round trip: the transaction, version check included, is the procedure in sql/006_baskets.sql. */
 export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"committed" | Rollback> {
-  const { items, entries, holds } = write;
+  const { items, entries, holdParts: holds, catalogueVersion } = write;
   const withHolds = new Set(holds.map(({ sku }) => sku));
-  const edits = items.filter(({ before, after }) => before?.rules !== after.rules);
+  const edits = items.filter(isEdited);
   const [outcome, detail] = await pool.session((query) =>
     call(query, [
       JSON.stringify(items.map((item) => itemColumns(item, withHolds))),
       JSON.stringify(entries.map(entryColumns)),
       holds.length > 0 ? JSON.stringify(holds.map(holdColumns)) : null,
       edits.length > 0 ? JSON.stringify(edits.map(editColumns)) : null,
+      catalogueVersion ?? null,
     ]),
   );
   if (outcome === "committed") return outcome;
@@ -24,14 +26,14 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
 /** Fails or hangs if a round would: on a read-only server, without a right, or with a full disk. It changes no stock. */
 export function checkWritable(pool: ConnectionPool): Promise<void> {
   return pool.session(async (query) => {
-    const [outcome] = await call(query, ["[]", "[]", "[]", "[]"]);
+    const [outcome] = await call(query, ["[]", "[]", "[]", "[]", null]);
     if (outcome === "busy") throw new StoreError("The stock's tables are locked", false);
     await query("INSERT INTO stocklock_probe VALUES (1, 1) ON DUPLICATE KEY UPDATE checks = checks + 1");
   });
 }
 
 async function call(query: Query, values: unknown[]): Promise<["committed" | Rollback["reason"], detail: unknown]> {
-  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v3(?, ?, ?, ?)", values);
+  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v3(?, ?, ?, ?, ?)", values);
   if (outcome === "committed" || outcome === "stale" || outcome === "busy") return [outcome, detail];
   throw new StoreError(Object.assign(new Error(String(detail)), { errno }), false);
 }
@@ -51,13 +53,23 @@ function itemColumns({ before, after }: ItemWrite, withHolds: ReadonlySet<string
   };
 }
 
-function editColumns({ before, after: { sku, rules } }: ItemWrite): object {
+function isEdited({ before, after }: ItemWrite): boolean {
+  return before?.rules !== after.rules || before.uses !== after.uses || before.unlimited !== after.unlimited;
+}
+
+function editColumns({ before, after: { sku, rules, unlimited, uses } }: ItemWrite): object {
+  const dropped = (before?.uses ?? []).filter((old) => !uses.some((used) => used.sku === old.sku));
   return {
     sku,
     isNew: before ? undefined : 1,
+    setsRules: Number(before?.rules !== rules),
     limitPerBuyer: rules.limitPerBuyer ?? undefined,
     opensAt: datetime(rules.opensAt),
     closesAt: datetime(rules.closesAt),
+    unlimited: Number(unlimited),
+    usesText: uses.length > 0 ? JSON.stringify(uses) : undefined,
+    // Nodes may not DELETE, so a use that is dropped gets the quantity 0.
+    links: [...uses, ...dropped.map((old) => ({ ...old, quantity: 0 }))],
   };
 }
 
@@ -69,6 +81,8 @@ function entryColumns(entry: Receipt): object {
     delta: entry.delta,
     balance: entry.balance,
     quantity: entry.quantity ?? undefined,
+    via: entry.via ?? undefined,
+    reason: entry.reason ?? undefined,
     orderId: entry.orderId ?? undefined,
     holdId: entry.holdId ?? undefined,
     buyer: entry.buyer ?? undefined,
@@ -82,9 +96,11 @@ function entryColumns(entry: Receipt): object {
   };
 }
 
-function holdColumns(hold: Hold): object {
+function holdColumns(hold: HoldPart): object {
   return {
     ...hold,
+    via: hold.via ?? "",
+    placedWith: hold.placedWith === hold.sku ? undefined : hold.placedWith,
     buyer: hold.buyer ?? undefined,
     reference: hold.reference ?? undefined,
     orderId: hold.orderId ?? undefined,

@@ -1,7 +1,19 @@
 import type { Hold, Order } from "../stock/model.js";
+import { type HoldPart, holdOf } from "../stock/records.js";
 import type { Listings, Search } from "../stock/store.js";
 import type { Query } from "./pool.js";
-import { ENTRY, HOLD, ITEM, MAKES_ORDER, ORDER, type OrderRow, parseRows, toOrder } from "./rows.js";
+import {
+  ENTRY,
+  HOLD_PART,
+  ITEM,
+  isoTime,
+  MAKES_ORDER,
+  ORDER_PART,
+  type OrderPartRow,
+  parseRows,
+  toHolds,
+  toOrders,
+} from "./rows.js";
 
 export function listings(query: Query): Listings {
   return {
@@ -18,19 +30,26 @@ export function listings(query: Query): Listings {
 // Ids begin with their time, so pages come oldest first. The indexes are in that order: a page reads only its own rows.
 
 export async function searchOrders(query: Query, search: Search): Promise<Order[]> {
-  const [page, values] = pageOf(
-    search,
-    "order_id",
-    { buyer: "by_buyer_order", reference: "by_reference" },
-    MAKES_ORDER,
-  );
-  const sql = `SELECT ${ORDER} FROM (SELECT * FROM stock_ledger ${page}) AS sale ORDER BY order_id`;
-  return parseRows<OrderRow>(await query(sql, values)).map(toOrder);
+  const indexes = { buyer: "by_buyer_order", reference: "by_reference" };
+  // One entry of each order has its key.
+  const [page, values] = pageOf(search, "order_id", indexes, `${MAKES_ORDER} AND idempotency_key IS NOT NULL`);
+  const sql = `SELECT ${ORDER_PART} FROM (SELECT order_id AS id FROM stock_ledger ${page}) AS page
+    STRAIGHT_JOIN stock_ledger AS sale FORCE INDEX (by_order) ON order_id = id WHERE ${MAKES_ORDER} AND via IS NULL`;
+  const orders = toOrders(parseRows<OrderPartRow>(await query(sql, values)));
+  return inOrderOfIds(orders).map(({ order }) => order);
 }
 
 export async function searchHolds(query: Query, search: Search): Promise<Hold[]> {
   const [page, values] = pageOf(search, "hold_id", { buyer: "by_buyer", reference: "by_reference" });
-  return parseRows(await query(`SELECT ${HOLD} FROM stock_holds ${page}`, values));
+  const sql = `SELECT ${HOLD_PART}, ${isoTime("UTC_TIMESTAMP(3)")}
+    FROM (SELECT DISTINCT hold_id AS id FROM stock_holds ${page}) AS page
+    STRAIGHT_JOIN stock_holds ON hold_id = id WHERE via = '' AND status <> 'removed'`;
+  const rows = await query(sql, values);
+  return inOrderOfIds(toHolds(parseRows<HoldPart>(rows))).map((parts) => holdOf(parts, String(rows[0]?.[1])));
+}
+
+function inOrderOfIds<Row>(byId: Map<string, Row>): Row[] {
+  return [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
 }
 
 /** Without FORCE INDEX, MySQL may walk the whole table in the order of the ids. */

@@ -1,9 +1,21 @@
 import assert from "node:assert/strict";
-import type { Hold, ItemRow, Receipt } from "../stock/model.js";
+import type { Receipt } from "../stock/ledger.js";
+import type { HoldPart, ItemRow } from "../stock/records.js";
 import { type Claimant, claimKey, type ReadSet, type Snapshot } from "../stock/store.js";
 import { bringUpToDate, CLAIMS, type ClaimRow, claimsWanted } from "./claims.js";
 import type { Query } from "./pool.js";
-import { HOLD, ITEM, isoTime, MAKES_ORDER, ORDER, type OrderRow, parse, RECEIPT, toOrder } from "./rows.js";
+import {
+  HOLD_PART,
+  ITEM,
+  isoTime,
+  MAKES_ORDER,
+  ORDER_PART,
+  type OrderPartRow,
+  parse,
+  RECEIPT,
+  toHolds,
+  toOrders,
+} from "./rows.js";
 
 /** So that holds which expire together lengthen each round only a little. */
 const MAX_DUE_PER_ROUND = 500;
@@ -33,7 +45,7 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
   const [now] = all<string>("now");
   assert(now, "MySQL did not give its time");
   const [withDue, ahead] = [all<ItemRow>("item with due holds"), all<ItemRow>("item ahead of its ledger")];
-  const [oldest, ofClaimants] = [all<Hold>("due"), all<Hold>("due of a claimant")];
+  const [oldest, ofClaimants] = [all<HoldPart>("due"), all<HoldPart>("due of a claimant")];
   const hasAllDue = due !== undefined && oldest.length < MAX_DUE_PER_ROUND;
   const claimRows = await bringUpToDate(query, all<ClaimRow>("claim"));
   return {
@@ -41,10 +53,12 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
     items: keyedBy([...all<ItemRow>("item"), ...withDue, ...ahead], "sku"),
     aheadOfLedger: new Set(ahead.map(({ sku }) => sku)),
     receipts: keyedBy(all<Receipt>("receipt"), "key"),
-    orders: keyedBy(all<OrderRow>("order").map(toOrder), "orderId"),
-    holds: keyedBy([...oldest, ...ofClaimants, ...all<Hold>("hold")], "holdId"),
+    orders: toOrders(all<OrderPartRow>("order")),
+    holds: toHolds([...oldest, ...ofClaimants, ...all<HoldPart>("hold")]),
     claims: new Map(claimRows.map((claim) => [claimKey(claim), claim.units])),
     claimRows,
+    chainsAbove: new Map(all<[string, number]>("chain")),
+    catalogueVersion: all<number>("catalogue")[0],
     moreDue: {
       ofItems: new Set(withDue.map(({ sku }) => sku).filter((sku) => !(hasAllDue && due.skus.includes(sku)))),
       ofClaimants: ofClaimants.length === MAX_DUE_PER_ROUND,
@@ -62,6 +76,7 @@ function namedParts(readSets: ReadSet[]): Part[] {
     [ORDERS, readSets.flatMap(({ orderIds }) => orderIds)],
     [HOLDS, readSets.flatMap(({ holdIds }) => holdIds)],
     [ORDERS_OF_HOLDS, rounds.flatMap(({ holdIds }) => holdIds)],
+    [CATALOGUE, rounds.flatMap(({ setsUses }) => setsUses)],
   ];
   const parts: Part[] = [[NOW], ...lists.filter(([, values]) => values.length > 0)];
   if (claims.length > 0) parts.push([CLAIMS, JSON.stringify(claims)]);
@@ -77,18 +92,26 @@ const ITEMS_FOR_A_ROUND = `SELECT CASE
     ELSE 'item' END, ${ITEM}
   FROM lock_test AS t WHERE sku IN (?)`;
 const RECEIPTS = `SELECT 'receipt', ${RECEIPT} FROM stock_ledger WHERE idempotency_key IN (?)`;
-const ORDERS = `SELECT 'order', ${ORDER} FROM stock_ledger AS sale FORCE INDEX (by_order)
+const ORDERS = `SELECT 'order', ${ORDER_PART} FROM stock_ledger AS sale FORCE INDEX (by_order)
   WHERE order_id IN (?) AND ${MAKES_ORDER}`;
-const HOLDS = `SELECT 'hold', ${HOLD} FROM stock_holds WHERE hold_id IN (?)`;
-const ORDERS_OF_HOLDS = `SELECT 'order', ${ORDER}
-  FROM (SELECT order_id AS id FROM stock_holds WHERE hold_id IN (?)) AS named
+const HOLDS = `SELECT 'hold', ${HOLD_PART} FROM stock_holds WHERE hold_id IN (?) AND status <> 'removed'`;
+const ORDERS_OF_HOLDS = `SELECT 'order', ${ORDER_PART}
+  FROM (SELECT DISTINCT order_id AS id FROM stock_holds WHERE hold_id IN (?)) AS named
   STRAIGHT_JOIN stock_ledger AS sale FORCE INDEX (by_order) ON order_id = id WHERE ${MAKES_ORDER}`;
+/** Items that use `t`, or use one that does, and so on. A chain has at most three above any item. */
+const CATALOGUE = `SELECT 'catalogue', JSON_EXTRACT(JSON_ARRAY(version), '$[0]') FROM stock_catalogue
+  UNION ALL SELECT 'chain', JSON_ARRAY(t.sku, (
+    SELECT COALESCE(MAX(1 + (b.sku IS NOT NULL) + (c.sku IS NOT NULL)), 0) FROM stock_uses AS a
+    LEFT JOIN stock_uses AS b ON b.used_sku = a.sku AND b.quantity > 0
+    LEFT JOIN stock_uses AS c ON c.used_sku = b.sku AND c.quantity > 0
+    WHERE a.used_sku = t.sku AND a.quantity > 0))
+  FROM lock_test AS t WHERE t.sku IN (?)`;
 
 function dueParts({ skus, claimants }: Due): Part[] {
   // The index gives each item's oldest first.
-  const oldest = `(SELECT 'due', ${HOLD} FROM stock_holds FORCE INDEX (by_due)
+  const oldest = `(SELECT 'due', ${HOLD_PART} FROM stock_holds FORCE INDEX (by_due)
     WHERE sku IN (?) AND ${IS_DUE} LIMIT ${MAX_DUE_PER_ROUND})`;
-  const ofClaimants = `(SELECT 'due of a claimant', ${HOLD} FROM stock_holds FORCE INDEX (by_buyer)
+  const ofClaimants = `(SELECT 'due of a claimant', ${HOLD_PART} FROM stock_holds FORCE INDEX (by_buyer)
     WHERE buyer IN (?) AND sku IN (?) AND ${IS_DUE} LIMIT ${MAX_DUE_PER_ROUND})`;
   const parts: Part[] = [[oldest, skus]];
   if (claimants.length > 0) parts.push([ofClaimants, claimants.map(({ buyer }) => buyer), skus]);

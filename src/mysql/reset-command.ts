@@ -1,5 +1,5 @@
 import type { Replayed } from "../stock/audit/snapshot-reader.js";
-import type { ItemRow } from "../stock/model.js";
+import type { ItemRow } from "../stock/records.js";
 
 /** SQL for a person to paste. It changes the row only if that is still as the audit saw it. */
 export function resetCommand(item: ItemRow, { version, booked, held, sold, rules }: Replayed): string {

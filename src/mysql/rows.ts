@@ -1,4 +1,8 @@
-import { EFFECTS, type Order, type OrderEntry, orderOf, withCancelled } from "../stock/model.js";
+import { EFFECTS, type Receipt } from "../stock/ledger.js";
+import type { Order } from "../stock/model.js";
+import { afterRefund, type HoldPart, type OrderRecord } from "../stock/records.js";
+import { storedAnswer } from "../stock/stored-answer.js";
+import { byLine, partKey } from "../stock/uses.js";
 
 // Rows leave MySQL as JSON in the model's own shape, so that one UNION can return several kinds from one snapshot.
 
@@ -8,25 +12,28 @@ export function isoTime(column: string): string {
 
 export const ITEM: string = `JSON_OBJECT('sku', sku, 'remaining', num, 'held', held, 'sold', sold,
   'rules', JSON_OBJECT('limitPerBuyer', limit_per_buyer, 'opensAt', ${isoTime("opens_at")}, 'closesAt', ${isoTime("closes_at")}),
+  'unlimited', JSON_EXTRACT(IF(unlimited, 'true', 'false'), '$'), 'uses', JSON_EXTRACT(COALESCE(uses, '[]'), '$'),
   'version', version, 'booked', booked)`;
 
-export const HOLD: string = `JSON_OBJECT('holdId', hold_id, 'status', status, 'sku', sku, 'quantity', quantity,
+export const HOLD_PART: string = `JSON_OBJECT('holdId', hold_id, 'status', status, 'sku', sku, 'quantity', quantity,
+  'via', NULLIF(via, ''), 'placedWith', COALESCE(placed_with, sku),
   'buyer', buyer, 'reference', reference, 'orderId', order_id,
   'createdAt', ${isoTime("created_at")}, 'expiresAt', ${isoTime("expires_at")})`;
 
 const ENTRY_FIELDS = `'sku', sku, 'seq', seq, 'type', type, 'delta', delta, 'balance', balance, 'quantity', quantity,
   'orderId', order_id, 'holdId', hold_id, 'buyer', buyer, 'reference', reference, 'key', idempotency_key,
-  'node', node, 'fence', fence, 'at', ${isoTime("at")}`;
+  'via', via, 'reason', reason, 'node', node, 'fence', fence, 'at', ${isoTime("at")}`;
 
-export const ENTRY: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'rules', JSON_EXTRACT(answer, '$.rules'))`;
+export const ENTRY: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'rules', JSON_EXTRACT(answer, '$.rules'),
+  'uses', JSON_EXTRACT(answer, '$.uses'), 'unlimited', JSON_EXTRACT(answer, '$.unlimited'))`;
 
 export const RECEIPT: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'fingerprint', fingerprint, 'answer', JSON_EXTRACT(answer, '$'))`;
 
-/** An order is the entry that made it, selected as `sale`, and the sum of its refunds. */
+/** An order is the entries that made it, selected as `sale`, each with the sum of its refunds. */
 export const MAKES_ORDER = "type IN ('sale', 'confirm')";
-export const ORDER: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'cancelled',
+export const ORDER_PART: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'answer', JSON_EXTRACT(answer, '$'), 'cancelled',
   (SELECT COALESCE(SUM(r.quantity), 0) FROM stock_ledger AS r FORCE INDEX (by_order)
-   WHERE r.order_id = sale.order_id AND r.type = 'refund'))`;
+   WHERE r.order_id = sale.order_id AND r.sku = sale.sku AND r.via <=> sale.via AND r.type = 'refund'))`;
 
 /** What an entry adds to its buyer's total. */
 export const CLAIM: string = `quantity * CASE type ${Object.entries(EFFECTS)
@@ -41,8 +48,27 @@ export function parseRows<Row>(rows: unknown[][]): Row[] {
   return rows.map(([json]) => parse<Row>(json));
 }
 
-export type OrderRow = OrderEntry & { cancelled: number };
+export type OrderPartRow = Receipt & { type: "sale" | "confirm"; cancelled: number };
 
-export function toOrder(row: OrderRow): Order {
-  return withCancelled(orderOf(row), row.cancelled);
+export function toOrders(rows: OrderPartRow[]): Map<string, OrderRecord> {
+  const orders = new Map<string, OrderRecord>();
+  for (const [orderId, parts] of grouped(rows, (row) => row.orderId, partKey)) {
+    const first = parts.find(({ answer }) => answer) ?? (parts[0] as OrderPartRow);
+    const refunded = parts
+      .filter(({ via }) => via === null)
+      .map(({ sku, cancelled }) => ({ sku, quantity: cancelled }));
+    orders.set(orderId, { order: afterRefund(storedAnswer(first) as Order, refunded), parts: parts.sort(byLine) });
+  }
+  return orders;
+}
+
+export function toHolds(rows: HoldPart[]): Map<string, HoldPart[]> {
+  return grouped(rows, (row) => row.holdId, partKey);
+}
+
+/** Two parts of a UNION may select the same row. It is kept once. */
+function grouped<Row>(rows: Row[], groupOf: (row: Row) => string, idOf: (row: Row) => string): Map<string, Row[]> {
+  const groups = new Map<string, Map<string, Row>>();
+  for (const row of rows) groups.set(groupOf(row), (groups.get(groupOf(row)) ?? new Map()).set(idOf(row), row));
+  return new Map(Array.from(groups, ([name, group]) => [name, [...group.values()]]));
 }

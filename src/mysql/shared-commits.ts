@@ -25,9 +25,9 @@ export function sharedCommits(pool: ConnectionPool, batcher: Batcher): RoundStor
 
   return async (write, { alone }) => {
     const skus = write.items.map(({ after }) => after.sku);
-    // Making a new item's row can wait on a locked gap, and the others would wait with it.
-    const makesItem = write.items.some(({ before }) => !before);
-    if (alone || makesItem || write.entries.length > MAX_ENTRIES_TO_SHARE || skus.some((sku) => sharing.has(sku))) {
+    // A new item can wait on a locked gap, and new `uses` on the catalogue's row. The others would wait too.
+    const mayWait = write.catalogueVersion !== undefined || write.items.some(({ before }) => !before);
+    if (alone || mayWait || write.entries.length > MAX_ENTRIES_TO_SHARE || skus.some((sku) => sharing.has(sku))) {
       return commitWrite(pool, write);
     }
     for (const sku of skus) sharing.add(sku);
@@ -44,6 +44,6 @@ function merged(writes: Write[]): Write {
   return {
     items: writes.flatMap((write) => write.items),
     entries: writes.flatMap((write) => write.entries),
-    holds: writes.flatMap((write) => write.holds),
+    holdParts: writes.flatMap((write) => write.holdParts),
   };
 }

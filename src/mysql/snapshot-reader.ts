@@ -1,5 +1,5 @@
 import type { LedgerPosition, SkuRange, SnapshotReader } from "../stock/audit/snapshot-reader.js";
-import type { ListedEntry } from "../stock/model.js";
+import type { ListedEntry } from "../stock/ledger.js";
 import type { Page } from "../stock/store.js";
 import { crossCheck, overLimit } from "./cross-checks.js";
 import type { Database } from "./database.js";

@@ -2,6 +2,7 @@ import { v7 as uuidv7 } from "uuid";
 import { Database } from "../mysql/database.js";
 import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
 import { Lookups } from "../stock/lookups.js";
+import { KnownUses } from "../stock/rounds/known-uses.js";
 import { LostReplies } from "../stock/rounds/lost-replies.js";
 import { CommandQueues } from "../stock/rounds/queues.js";
 import type { RoundObserver, RoundParts } from "../stock/rounds/round.js";
@@ -52,6 +53,7 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
     newId: uuidv7,
     lock: optionalLock ?? new FailFastLock(redis.lock, redisWatch),
     store,
+    knownUses: new KnownUses(),
     lostReplies: new LostReplies(background),
     observer: { ...observer, stalled: stallReporter(database, observer.failed) },
   };

@@ -1,13 +1,17 @@
 import { hash } from "node:crypto";
-import type { Answer, Hold, Item, Order, Rules } from "./model.js";
+import type { Answer, Hold, Item, Line, Order, Rules } from "./model.js";
 import type { Refusal } from "./refusal.js";
 
 export interface Sell {
   type: "sell";
-  sku: string;
-  quantity: number;
+  lines: Line[];
   buyer?: string;
   reference?: string;
+}
+
+export interface PlaceHold extends Omit<Sell, "type"> {
+  type: "hold";
+  ttlSeconds: number;
 }
 
 export interface Restock {
@@ -17,13 +21,17 @@ export interface Restock {
   quantity: number;
 }
 
+/** What is absent stays as it is. */
 export interface SetStock {
   type: "set";
   sku: string;
-  remaining: number;
+  remaining?: number;
+  /** A count of the shelf, which includes the held units. */
+  onHand?: number;
+  unlimited?: boolean;
   expectedRemaining?: number;
-  /** Absent: the rules stay as they are. */
   rules?: Rules;
+  uses?: Line[];
 }
 
 export interface SetRules {
@@ -32,18 +40,17 @@ export interface SetRules {
   rules: Rules;
 }
 
+// In a command on an order or a hold, `sku` is the first one that it was placed with. Only the fingerprint needs it.
+
+/** Without `quantity` and `lines`: all that is left of the order. */
 export interface Refund {
   type: "refund";
   sku: string;
   orderId: string;
-  /** Absent: all that is left of the order. */
   quantity?: number;
+  lines?: Line[];
   restock: boolean;
-}
-
-export interface PlaceHold extends Omit<Sell, "type"> {
-  type: "hold";
-  ttlSeconds: number;
+  reason?: string;
 }
 
 export interface ConfirmHold {
@@ -51,8 +58,13 @@ export interface ConfirmHold {
   sku: string;
   holdId: string;
   reacquire: boolean;
-  /** The hold's own buyer, named here so that the round reads their total for a `reacquire`. */
+  /** The hold's own buyer, named here so that the round reads their claims. */
   buyer: string | null;
+}
+
+export interface ChangeHold extends Omit<ConfirmHold, "type" | "reacquire"> {
+  type: "change";
+  lines: Line[];
 }
 
 export interface ExtendHold {
@@ -68,12 +80,13 @@ export interface CancelHold {
   holdId: string;
 }
 
-/** Every kind of change to an item. */
-export type Command = Sell | Refund | PlaceHold | ConfirmHold | ExtendHold | CancelHold | Restock | SetStock | SetRules;
+/** Every kind of change to the stock. */
+export type Command =
+  Sell | Refund | PlaceHold | ConfirmHold | ChangeHold | ExtendHold | CancelHold | Restock | SetStock | SetRules;
 
 export type AnswerTo<C extends Command> = C extends Sell | Refund | ConfirmHold
   ? Order
-  : C extends PlaceHold | ExtendHold | CancelHold
+  : C extends PlaceHold | ChangeHold | ExtendHold | CancelHold
     ? Hold
     : Item;
 
@@ -82,6 +95,8 @@ export interface KeyedCommand {
   command: Command;
   key: string;
   fingerprint: string;
+  /** The items that it is thought to concern. They choose its queue and what is read; `decide` checks them. */
+  skus: readonly string[];
 }
 
 export interface Accepted<A extends Answer = Answer> {
@@ -91,9 +106,16 @@ export interface Accepted<A extends Answer = Answer> {
 
 export type Outcome = Accepted | Refusal;
 
-export function keyed(command: Command, key: string): KeyedCommand {
-  // Fingerprints are stored, so this form is fixed: the fields that are set, sorted by name.
-  const fields = Object.entries(command).filter(([, value]) => value !== undefined);
+export function keyed(command: Command, key: string, skus: readonly string[]): KeyedCommand {
+  return { command, key, fingerprint: fingerprintOf(command), skus };
+}
+
+/** Fingerprints are stored, so this form is fixed: the fields that are set, sorted by name. */
+function fingerprintOf(command: Command): string {
+  // A purchase of one line is the same request as one with `sku` and `quantity`.
+  const isOneLine = (command.type === "sell" || command.type === "hold") && command.lines.length === 1;
+  const form = isOneLine ? { ...command, lines: undefined, ...command.lines[0] } : command;
+  const fields = Object.entries(form).filter(([, value]) => value !== undefined);
   fields.sort(([a], [b]) => (a < b ? -1 : 1));
-  return { command, key, fingerprint: hash("sha256", JSON.stringify(fields), "base64url").slice(0, 22) };
+  return hash("sha256", JSON.stringify(fields), "base64url").slice(0, 22);
 }

@@ -1,21 +1,21 @@
 import assert from "node:assert/strict";
 import type { KeyedCommand } from "./commands.js";
 import { assertCounts } from "./invariants.js";
+import { EFFECTS, makesOrder, type Posting, type Receipt } from "./ledger.js";
+import type { Answer, Order } from "./model.js";
 import {
-  type Answer,
   blankItem,
-  EFFECTS,
-  type Hold,
+  type HoldPart,
+  holdOf,
   type ItemRow,
   itemOf,
-  makesOrder,
-  type Order,
+  linesOf,
+  type OrderRecord,
   orderOf,
-  type Posting,
-  type Receipt,
-  type Rules,
-} from "./model.js";
+} from "./records.js";
+import type { Knowledge } from "./scope.js";
 import { type Claimant, claimKey, type Snapshot, type Write } from "./store.js";
+import { byLine, levelsBelow, partKey, type UsesOf } from "./uses.js";
 
 /** All that a round adds to its snapshot, so that deciding needs no clock and no randomness. */
 export interface Stamp {
@@ -25,23 +25,30 @@ export interface Stamp {
   newId(): string;
 }
 
-/** What a rule wants done: a ledger entry, and the new state of what it touches. */
+/** What a rule wants done: ledger entries, and the new state of what they touch. */
 export interface Change {
-  posting: Posting;
-  hold?: Hold;
-  order?: Order;
-  rules?: Rules;
+  postings: Posting[];
+  /** The parts of a hold that are new or changed. */
+  holdParts?: HoldPart[];
+  /** An order that was there before. */
+  order?: OrderRecord;
+  /** For the item of the first posting. */
+  settings?: Partial<Pick<ItemRow, "rules" | "unlimited" | "uses">>;
 }
 
 /** The stock in the middle of a round: the snapshot, plus the changes decided so far. */
-export class Draft {
+export class Draft implements Knowledge {
   readonly now: string;
+  readonly entries: Receipt[] = [];
+  /** Whether any item's `uses` has changed in this round. */
+  changesCatalogue = false;
+  /** The items that a decision has looked at. The write checks them all, changed or not. */
   private readonly items = new Map<string, ItemRow>();
-  private readonly entries: Receipt[] = [];
   private readonly receipts = new Map<string, Receipt>();
-  private readonly holds = new Map<string, Hold>();
-  private readonly orders = new Map<string, Order>();
+  private readonly holdParts = new Map<string, Map<string, HoldPart>>();
+  private readonly orders = new Map<string, OrderRecord>();
   private readonly claims = new Map<string, number>();
+  private readonly usersAbove = new Map<string, number>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -51,23 +58,36 @@ export class Draft {
   }
 
   has(sku: string): boolean {
-    return this.items.has(sku) || this.snapshot.items.has(sku);
+    return this.snapshot.items.has(sku) || (this.items.get(sku)?.version ?? 0) > 0;
   }
 
   /** An item that does not exist yet has no stock. */
-  item(sku: string): Readonly<ItemRow> {
-    return this.items.get(sku) ?? this.snapshot.items.get(sku) ?? blankItem(sku);
+  readonly item = (sku: string): ItemRow => {
+    assert(this.stamp.fences.has(sku), "a rule looks at an item that is not in its round");
+    const item = this.items.get(sku) ?? { ...(this.snapshot.items.get(sku) ?? blankItem(sku)) };
+    this.items.set(sku, item);
+    return item;
+  };
+
+  readonly usesOf: UsesOf = (sku) => (this.items.get(sku) ?? this.snapshot.items.get(sku))?.uses ?? [];
+
+  /** The length of the longest chain of items that use this one. It is too long if this round has shortened it. */
+  chainAbove(sku: string): number {
+    return Math.max(this.usersAbove.get(sku) ?? 0, this.snapshot.chainsAbove.get(sku) ?? 0);
   }
 
   receipt(key: string): Receipt | undefined {
     return this.receipts.get(key) ?? this.snapshot.receipts.get(key);
   }
 
-  hold(holdId: string): Hold | undefined {
-    return this.holds.get(holdId) ?? this.snapshot.holds.get(holdId);
+  hold(holdId: string): readonly HoldPart[] | undefined {
+    const [stored, changed] = [this.snapshot.holds.get(holdId), this.holdParts.get(holdId)];
+    if (!stored && !changed) return undefined;
+    const parts = [...(stored ?? []).filter((part) => !changed?.has(partKey(part))), ...(changed?.values() ?? [])];
+    return parts.filter(({ status }) => status !== "removed").sort(byLine);
   }
 
-  order(orderId: string): Order | undefined {
+  order(orderId: string): OrderRecord | undefined {
     return this.orders.get(orderId) ?? this.snapshot.orders.get(orderId);
   }
 
@@ -76,43 +96,46 @@ export class Draft {
     return this.claims.get(key) ?? this.snapshot.claims.get(key) ?? 0;
   }
 
-  /** Applies a change and adds its entry. */
-  book({ posting, hold, order, rules }: Change, request?: KeyedCommand): Receipt {
-    const fence = this.stamp.fences.get(posting.sku);
-    assert(fence !== undefined, "a change concerns an item that is not in its round");
-    const item = this.post(posting);
-    if (rules) item.rules = rules;
-    if (hold) this.holds.set(hold.holdId, hold);
-    if (order) this.orders.set(order.orderId, order);
+  /** Applies a change and adds its entries. */
+  book({ postings, holdParts = [], order, settings }: Change): Receipt[] {
+    const entries = postings.map((posting) => this.post(posting));
+    if (settings && entries[0]) this.configure(this.item(entries[0].sku), settings);
+    if (order) this.orders.set(order.order.orderId, order);
+    for (const part of holdParts) {
+      const changed = this.holdParts.get(part.holdId) ?? new Map<string, HoldPart>();
+      this.holdParts.set(part.holdId, changed.set(partKey(part), part));
+    }
+    return entries;
+  }
 
-    const answer: Answer | null = request && !makesOrder(posting) ? (order ?? hold ?? itemOf(item)) : null;
-    const entry: Receipt = {
-      ...posting,
-      seq: item.version,
-      balance: item.remaining,
-      key: request?.key ?? null,
-      node: this.stamp.node,
-      fence,
-      at: this.now,
-      fingerprint: request?.fingerprint ?? null,
-      answer,
-    };
-    this.entries.push(entry);
-    if (request) this.receipts.set(request.key, entry);
-    if (hold && makesOrder(entry)) this.orders.set(entry.orderId, orderOf(entry));
-    return entry;
+  /** Books a request's change, and gives its answer. The first entry keeps the key, and the answer for a repeat. */
+  accept(change: Change, { key, fingerprint }: KeyedCommand): Answer {
+    const entries = this.book(change);
+    const [first] = entries;
+    assert(first, "a change has no entry");
+    const answer = makesOrder(first) ? this.newOrder(first, entries) : (change.order?.order ?? this.subjectOf(first));
+    const isWholeOrder = makesOrder(first) && entries.length === 1 && !this.item(first.sku).unlimited;
+    this.receipts.set(key, Object.assign(first, { key, fingerprint, answer: isWholeOrder ? null : answer }));
+    return answer;
   }
 
   toWrite(): Write | undefined {
     if (this.entries.length === 0) return undefined;
-    const items = [...this.items.values()].map((after) => ({ before: this.snapshot.items.get(after.sku), after }));
-    return { items, entries: this.entries, holds: [...this.holds.values()] };
+    const items = [...this.items.values()].filter(({ sku }) => this.has(sku));
+    return {
+      items: items.map((after) => ({ before: this.snapshot.items.get(after.sku), after })),
+      entries: this.entries,
+      holdParts: [...this.holdParts.values()].flatMap((parts) => [...parts.values()]),
+      catalogueVersion: this.changesCatalogue ? this.snapshot.catalogueVersion : undefined,
+    };
   }
 
-  private post({ sku, type, delta, quantity, buyer }: Posting): ItemRow {
+  private post(posting: Posting): Receipt {
+    const { sku, type, quantity, buyer } = posting;
     assert(quantity === null || quantity > 0, "an entry's quantity is not positive");
-    const item = this.items.get(sku) ?? { ...this.item(sku) };
-    this.items.set(sku, item);
+    const item = this.item(sku);
+    // An unlimited item keeps no count, so buyers' units do not move it.
+    const delta = item.unlimited && quantity !== null ? 0 : posting.delta;
     const held = EFFECTS[type].held * (quantity ?? 0);
     const sold = EFFECTS[type].sold * (quantity ?? 0);
     item.version += 1;
@@ -122,6 +145,47 @@ export class Draft {
     item.sold += sold;
     assertCounts(item);
     if (buyer) this.claims.set(claimKey({ sku, buyer }), this.claimOf({ sku, buyer }) + held + sold);
-    return item;
+
+    const entry: Receipt = {
+      seq: item.version,
+      balance: item.remaining,
+      key: null,
+      node: this.stamp.node,
+      fence: this.stamp.fences.get(sku) ?? null,
+      at: this.now,
+      fingerprint: null,
+      answer: null,
+      ...posting,
+      delta,
+    };
+    this.entries.push(entry);
+    return entry;
+  }
+
+  private configure(
+    item: ItemRow,
+    { rules = item.rules, unlimited = item.unlimited, uses }: Change["settings"] & {},
+  ): void {
+    Object.assign(item, { rules, unlimited });
+    if (!uses) return;
+    item.uses = uses;
+    this.changesCatalogue = true;
+    for (const [depth, level] of levelsBelow({ sku: item.sku, quantity: 1 }, this.usesOf).entries()) {
+      const above = this.chainAbove(item.sku) + 1 + depth;
+      for (const { sku } of level) this.usersAbove.set(sku, Math.max(this.chainAbove(sku), above));
+    }
+  }
+
+  private newOrder(first: Receipt & { type: "sale" | "confirm" }, entries: Receipt[]): Order {
+    const parts = entries.filter(makesOrder);
+    const lines = linesOf(parts);
+    const item = this.item(first.sku);
+    const order = orderOf(first, lines, lines.length > 1 || item.unlimited ? null : item.remaining);
+    if (first.holdId) this.orders.set(order.orderId, { order, parts }); // The same round may confirm the hold again.
+    return order;
+  }
+
+  private subjectOf({ sku, holdId }: Receipt): Answer {
+    return holdId ? holdOf(this.hold(holdId) ?? [], this.now) : itemOf(this.item(sku), this.item);
   }
 }

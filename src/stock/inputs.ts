@@ -1,9 +1,11 @@
 import { z } from "zod";
-import type { ConfirmHold, ExtendHold, PlaceHold, Refund, Restock, Sell, SetStock } from "./commands.js";
-import { flag, label, optional, quantity, sku, stock, stockChange, time, wholeNumber } from "./fields.js";
-import { DEFAULT_SKU, NO_RULES, type Rules } from "./model.js";
+import type { ChangeHold, ConfirmHold, ExtendHold, PlaceHold, Refund, Restock, Sell, SetStock } from "./commands.js";
+import { flag, label, optional, quantity, sku, stock, stockChange, text, time, wholeNumber } from "./fields.js";
+import { summed } from "./lines.js";
+import { DEFAULT_SKU, type Line, NO_RULES, type Rules } from "./model.js";
 import { invalid, quoted } from "./refusal.js";
 import type { Page, Search } from "./store.js";
+import { MAX_LINES, MAX_USES } from "./uses.js";
 
 // What each operation of the service takes. The routes describe themselves with the same schemas.
 
@@ -27,7 +29,41 @@ export function check<Checked>(input: Input<Checked>, fields: Fields): Checked {
 const limit = wholeNumber(1, 1000).default(100);
 const ttlSeconds = wholeNumber(1, 86_400);
 const parties = { buyer: optional(label), reference: optional(label) };
-const purchase = { sku: sku.default(DEFAULT_SKU), quantity: quantity.default(1), ...parties };
+
+/** An object within a body. Its error names the fields that it takes. */
+function nested<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const rule = `must be an object of ${Object.keys(shape).join(", ")}`;
+  return z.strictObject(shape, { error: (issue) => ("keys" in issue ? `${rule}, not ${issue.keys}` : rule) });
+}
+
+function listOfLines(min: number, max: number): z.ZodType<Line[]> {
+  const rule = `must be a list of ${min} to ${max} objects, such as [{"sku":"cap","quantity":2}]`;
+  return z
+    .array(nested({ sku, quantity: quantity.default(1) }), rule)
+    .min(min, rule)
+    .max(max, rule)
+    .transform(summed);
+}
+
+const lines = listOfLines(1, MAX_LINES);
+
+const purchase = {
+  sku: sku.optional().meta({ override: { default: DEFAULT_SKU } }),
+  quantity: quantity.optional().meta({ override: { default: 1 } }),
+  lines: lines.optional().describe("Several items, all or none, in place of sku and quantity"),
+  ...parties,
+};
+
+/** What to buy: `lines`, or else `sku` and `quantity`. */
+export type Purchase = Partial<Line> & Partial<Omit<Sell, "type">>;
+
+const hasOneForm = (given: Purchase) => !given.lines || (given.sku === undefined && given.quantity === undefined);
+const HAS_ONE_FORM = { path: ["lines"], error: "takes the place of sku and quantity. Give one or the other" };
+
+export function withLines<P extends Purchase>(given: P): Omit<P, "sku" | "quantity" | "lines"> & { lines: Line[] } {
+  const { sku = DEFAULT_SKU, quantity = 1, lines = [{ sku, quantity }], ...rest } = given;
+  return { ...rest, lines };
+}
 
 const ruleFields = {
   limitPerBuyer: quantity.nullable().default(null),
@@ -36,24 +72,28 @@ const ruleFields = {
 };
 const opensFirst = ({ opensAt, closesAt }: Rules) => !opensAt || !closesAt || opensAt < closesAt;
 const OPENS_FIRST = { path: ["closesAt"], error: "must be after opensAt" };
-const nestedRules = z
-  .strictObject(ruleFields, {
-    error: (issue) =>
-      `must be an object of ${Object.keys(ruleFields).join(", ")}${"keys" in issue ? `, not ${issue.keys}` : ""}`,
-  })
+const nestedRules = nested(ruleFields)
   .refine(opensFirst, OPENS_FIRST)
   .nullable()
   .transform((rules) => rules ?? NO_RULES);
 
-export const sell: Input<Omit<Sell, "type">> = z.object(purchase);
+export const sell: Input<Purchase> = z.object(purchase).refine(hasOneForm, HAS_ONE_FORM);
 
-export const refund: Input<Omit<Refund, "type" | "sku">> = z.object({
-  orderId: label,
-  quantity: quantity.optional(),
-  restock: flag.default(true),
-});
+export const refund: Input<Omit<Refund, "type" | "sku">> = z
+  .object({
+    orderId: label,
+    quantity: quantity.optional(),
+    lines: lines.optional(),
+    restock: flag.default(true),
+    reason: optional(text(255)),
+  })
+  .refine((given) => !given.lines || given.quantity === undefined, "Give quantity or lines, not both");
 
-export const placeHold: Input<Omit<PlaceHold, "type">> = z.object({ ...purchase, ttlSeconds: ttlSeconds.default(600) });
+export const placeHold: Input<Purchase & Pick<PlaceHold, "ttlSeconds">> = z
+  .object({ ...purchase, ttlSeconds: ttlSeconds.default(600) })
+  .refine(hasOneForm, HAS_ONE_FORM);
+
+export const changeHold: Input<{ id: string } & Pick<ChangeHold, "lines">> = z.object({ id: label, lines });
 
 export const confirmHold: Input<{ id: string } & Pick<ConfirmHold, "reacquire">> = z.object({
   id: label,
@@ -62,12 +102,24 @@ export const confirmHold: Input<{ id: string } & Pick<ConfirmHold, "reacquire">>
 
 export const extendHold: Input<{ id: string } & Pick<ExtendHold, "ttlSeconds">> = z.object({ id: label, ttlSeconds });
 
-export const setStock: Input<Omit<SetStock, "type">> = z.object({
-  sku,
-  remaining: stock,
-  expectedRemaining: stock.optional(),
-  rules: nestedRules.optional(),
-});
+export const setStock: Input<Omit<SetStock, "type">> = z
+  .object({
+    sku,
+    remaining: stock.nullish().describe("Null only with unlimited"),
+    onHand: stock.optional().describe("In place of remaining: a count of the shelf, held units included"),
+    unlimited: flag.optional(),
+    expectedRemaining: stock.optional(),
+    rules: nestedRules.optional(),
+    uses: listOfLines(0, MAX_USES).optional(),
+  })
+  .superRefine(({ remaining, onHand, unlimited, rules, uses }, context) => {
+    const counts = [remaining ?? undefined, onHand, unlimited || undefined].filter((count) => count !== undefined);
+    if (counts.length > 1) context.addIssue("Give only one of remaining, onHand and unlimited");
+    if (remaining === null && !unlimited)
+      context.addIssue('remaining must be a whole number. For no count, give "unlimited": true');
+    else if (counts.length === 0 && !rules && !uses) context.addIssue("remaining is required");
+  })
+  .overwrite((given) => ({ ...given, remaining: given.remaining ?? undefined })) as Input<Omit<SetStock, "type">>;
 
 export const setRules: Input<{ sku: string } & Rules> = z
   .object({ sku, ...ruleFields })

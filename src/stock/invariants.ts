@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { ItemRow } from "./model.js";
+import type { ItemRow } from "./records.js";
 import type { Write } from "./store.js";
 
 // What must be true whatever the rules decide. A failure is a bug, or a row that was edited by hand.

@@ -1,11 +1,14 @@
 import { withDeadline } from "./deadline.js";
 import * as inputs from "./inputs.js";
 import { check, type Fields } from "./inputs.js";
-import { type Hold, type Item, itemOf, type ListedEntry, type Order } from "./model.js";
+import type { ListedEntry } from "./ledger.js";
+import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
+import { blankItem, holdOf, type ItemRow, itemOf } from "./records.js";
 import { overloaded, timedOut, unknownHold, unknownItem, unknownOrder } from "./refusal.js";
 import type { Page, ReadSet, Snapshot, StockReader } from "./store.js";
 import { Throttle } from "./throttle.js";
+import { MAX_CHAIN, withAllUsed } from "./uses.js";
 
 const MAX_UNDER_WAY = 5000;
 /** A list costs as much as many sales, so lists take turns, and leave most of the time to sales that are waiting. */
@@ -27,28 +30,33 @@ export class Lookups {
 
   async item(fields: Fields): Promise<Item> {
     const { sku } = check(inputs.oneItem, fields);
-    const item = (await this.read({ skus: [sku] })).items.get(sku);
+    const [item] = await this.inTime(async () => {
+      const row = (await this.reader.read(readSetOf({ skus: [sku] }))).items.get(sku);
+      return this.withAvailable(row ? [row] : []);
+    });
     if (!item) throw unknownItem(sku);
-    return itemOf(item);
+    return item;
   }
 
   async order(fields: Fields): Promise<Order> {
     const { orderId } = check(inputs.oneOrder, fields);
-    const order = (await this.read({ orderIds: [orderId] })).orders.get(orderId);
+    const order = (await this.read({ orderIds: [orderId] })).orders.get(orderId)?.order;
     if (!order) throw unknownOrder();
     return order;
   }
 
   async hold(fields: Fields): Promise<Hold> {
     const { id } = check(inputs.oneHold, fields);
-    const hold = (await this.read({ holdIds: [id] })).holds.get(id);
-    if (!hold) throw unknownHold();
-    return hold;
+    const { holds, now } = await this.read({ holdIds: [id] });
+    const parts = holds.get(id);
+    if (!parts) throw unknownHold();
+    return holdOf(parts, now);
   }
 
   async items(fields: Fields): Promise<{ items: Item[]; next: string | null }> {
-    const [rows, last] = await this.list(check(inputs.itemPage, fields), (page) => this.reader.items(page));
-    return { items: rows.map(itemOf), next: last?.sku ?? null };
+    const query = check(inputs.itemPage, fields);
+    const [items, last] = await this.list(query, async (page) => this.withAvailable(await this.reader.items(page)));
+    return { items, next: last?.sku ?? null };
   }
 
   async ledger(fields: Fields): Promise<{ entries: ListedEntry[]; next: number | null }> {
@@ -69,6 +77,19 @@ export class Lookups {
   async holds(fields: Fields): Promise<{ holds: Hold[]; next: string | null }> {
     const [holds, last] = await this.list(check(inputs.search, fields), (search) => this.reader.holds(search));
     return { holds, next: last?.holdId ?? null };
+  }
+
+  /** An item's `available` needs all that it uses. They are read together, again with each level that is found. */
+  private async withAvailable(rows: ItemRow[]): Promise<Item[]> {
+    const skus = rows.map(({ sku }) => sku);
+    let read: ReadonlyMap<string, ItemRow> = new Map(rows.map((row) => [row.sku, row]));
+    const rowOf = (sku: string): ItemRow => read.get(sku) ?? blankItem(sku);
+    for (let level = 1; level < MAX_CHAIN; level++) {
+      const needed = withAllUsed(skus, (sku) => rowOf(sku).uses);
+      if (needed.every((sku) => read.has(sku))) break;
+      read = (await this.reader.read(readSetOf({ skus: needed }))).items;
+    }
+    return skus.map((sku) => itemOf(rowOf(sku), rowOf));
   }
 
   private read(wanted: Partial<ReadSet>): Promise<Snapshot> {

@@ -3,17 +3,30 @@ import type { ReadSet } from "./store.js";
 
 /** Only what is named. */
 export function readSetOf(wanted: Partial<ReadSet>): ReadSet {
-  return { skus: [], keys: [], holdIds: [], orderIds: [], claims: [], setsLimit: false, isRound: false, ...wanted };
+  return {
+    skus: [],
+    keys: [],
+    holdIds: [],
+    orderIds: [],
+    claims: [],
+    setsLimit: false,
+    setsUses: [],
+    isRound: false,
+    ...wanted,
+  };
 }
 
 /** What a round on these items must read to decide these commands. */
 export function readSetFor(skus: readonly string[], requests: readonly KeyedCommand[]): ReadSet {
   const readSet = readSetOf({ skus, isRound: true });
-  for (const { command, key } of requests) {
+  for (const { command, key, skus: concerned } of requests) {
     readSet.keys.push(key);
     if ("holdId" in command) readSet.holdIds.push(command.holdId);
     if ("orderId" in command) readSet.orderIds.push(command.orderId);
-    if ("buyer" in command && command.buyer) readSet.claims.push({ sku: command.sku, buyer: command.buyer });
+    if ("buyer" in command && command.buyer) {
+      for (const sku of concerned) readSet.claims.push({ sku, buyer: command.buyer });
+    }
+    if ("uses" in command && command.uses) readSet.setsUses.push(command.sku);
     if ("rules" in command && command.rules?.limitPerBuyer) readSet.setsLimit = true;
   }
   return readSet;

@@ -1,3 +1,5 @@
+import { MAX_ITEMS_PER_COMMAND } from "./uses.js";
+
 export type RefusalCode =
   | "invalid_request"
   | "unknown_item"
@@ -12,6 +14,8 @@ export type RefusalCode =
   | "hold_confirmed"
   | "sold_out"
   | "stock_changed"
+  | "stock_held"
+  | "item_in_use"
   | "idempotency_key_reused"
   | "internal_error"
   | "unavailable"
@@ -34,8 +38,14 @@ export function quoted(text: string): string {
   return `"${text.length > 80 ? `${text.slice(0, 80)}…` : text}"`;
 }
 
-export function invalid(detail: string): Refusal {
-  return new Refusal("invalid_request", detail);
+export function invalid(detail: string, facts?: Record<string, unknown>): Refusal {
+  return new Refusal("invalid_request", detail, facts);
+}
+
+export function tooManyItems(skus: readonly string[]): Refusal {
+  const sku = skus[MAX_ITEMS_PER_COMMAND];
+  const rule = `A request may concern ${MAX_ITEMS_PER_COMMAND} items, those that its items use included`;
+  return invalid(`${rule}. "${sku}" is past that. Ask for fewer.`, { sku });
 }
 
 export function keyReused(): Refusal {
@@ -49,11 +59,12 @@ export function internalError(): Refusal {
 
 export function damagedItem(sku: string): Refusal {
   const detail = `The row of "${sku}" does not match its ledger, so it cannot change. Run \`stocklock audit\` to see why.`;
-  return new Refusal("internal_error", detail);
+  return new Refusal("internal_error", detail, { sku });
 }
 
 export function unknownItem(sku: string): Refusal {
-  return new Refusal("unknown_item", `There is no item "${sku}". Check its spelling and case, or set its stock first.`);
+  const detail = `There is no item "${sku}". Check its spelling and case, or set its stock first.`;
+  return new Refusal("unknown_item", detail, { sku });
 }
 
 export function unknownOrder(): Refusal {

@@ -1,5 +1,6 @@
 import type { LedgerPosition, SkuRange, SnapshotReader } from "./audit/snapshot-reader.js";
-import type { ItemRow, ListedEntry } from "./model.js";
+import type { ListedEntry } from "./ledger.js";
+import type { ItemRow } from "./records.js";
 import type { Page } from "./store.js";
 
 export const PAGE_SIZE = 1000;

@@ -1,11 +1,12 @@
-import { type Accepted, type AnswerTo, type Command, keyed } from "./commands.js";
+import type { Accepted, AnswerTo, Command } from "./commands.js";
 import { withDeadline } from "./deadline.js";
 import { MAX_KEY_LENGTH } from "./fields.js";
 import * as inputs from "./inputs.js";
-import { check, type Fields } from "./inputs.js";
+import { check, type Fields, withLines } from "./inputs.js";
 import type { Lookups } from "./lookups.js";
 import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
+import type { HoldPart } from "./records.js";
 import { invalid, Refusal, timedOut, unavailable, unknownHold, unknownOrder } from "./refusal.js";
 import type { CommandQueues } from "./rounds/queues.js";
 import { type ReadSet, type RoundStore, type Snapshot, StoreError } from "./store.js";
@@ -26,7 +27,7 @@ export interface ServiceParts {
 }
 
 /**
- * The one way to the stock, for routes and the command line alike. Each method checks its input, finds the item that it
+ * The one way to the stock, for routes and the command line alike. Each method checks its input, finds the items that it
  * concerns, and answers within the request's timeout. A "no" is thrown as a `Refusal`.
  */
 export class StockService {
@@ -37,25 +38,30 @@ export class StockService {
   }
 
   async sell(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
-    return this.run({ type: "sell", ...check(inputs.sell, fields) }, caller);
+    return this.run({ type: "sell", ...withLines(check(inputs.sell, fields)) }, caller);
   }
 
   async refund(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
     const input = check(inputs.refund, fields);
     return this.lookUpAndRun({ orderIds: [input.orderId] }, caller, ({ orders }) => {
-      const order = orders.get(input.orderId);
-      if (!order) throw unknownOrder();
-      return { type: "refund", sku: order.sku, ...input };
+      const first = orders.get(input.orderId)?.order.lines[0];
+      if (!first) throw unknownOrder();
+      return { type: "refund", sku: first.sku, ...input };
     });
   }
 
   async placeHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
-    return this.run({ type: "hold", ...check(inputs.placeHold, fields) }, caller);
+    return this.run({ type: "hold", ...withLines(check(inputs.placeHold, fields)) }, caller);
   }
 
   async confirmHold(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
     const { id, reacquire } = check(inputs.confirmHold, fields);
     return this.runOnHold(id, caller, ({ sku, buyer }) => ({ type: "confirm", sku, holdId: id, buyer, reacquire }));
+  }
+
+  async changeHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
+    const { id, lines } = check(inputs.changeHold, fields);
+    return this.runOnHold(id, caller, ({ sku, buyer }) => ({ type: "change", sku, holdId: id, buyer, lines }));
   }
 
   async extendHold(fields: Fields, caller: Caller): Promise<Accepted<Hold>> {
@@ -84,12 +90,12 @@ export class StockService {
   private runOnHold<C extends Command>(
     holdId: string,
     caller: Caller,
-    commandFor: (hold: Hold) => C,
+    commandFor: (hold: Pick<HoldPart, "sku" | "buyer">) => C,
   ): Promise<Accepted<AnswerTo<C>>> {
     return this.lookUpAndRun({ holdIds: [holdId] }, caller, ({ holds }) => {
-      const hold = holds.get(holdId);
-      if (!hold) throw unknownHold();
-      return commandFor(hold);
+      const part = holds.get(holdId)?.[0];
+      if (!part) throw unknownHold();
+      return commandFor({ sku: part.placedWith, buyer: part.buyer });
     });
   }
 
@@ -102,20 +108,21 @@ export class StockService {
     const { store, queues, requestTimeoutMs } = this.parts;
     const startedAt = performance.now();
     const lookingUp = queues.withPlace(() => store.read(readSetOf(wanted))).catch(asRefusal);
-    const command = commandFor(await withDeadline(requestTimeoutMs, lookingUp, timedOut));
-    return this.run(command, caller, Math.round(requestTimeoutMs - (performance.now() - startedAt)));
+    const found = await withDeadline(requestTimeoutMs, lookingUp, timedOut);
+    return this.run(commandFor(found), caller, Math.round(requestTimeoutMs - (performance.now() - startedAt)), found);
   }
 
   private async run<C extends Command>(
     command: C,
     { key, hasGone }: Caller,
     timeoutMs: number = this.parts.requestTimeoutMs,
+    found?: Snapshot,
   ): Promise<Accepted<AnswerTo<C>>> {
     if (key === "" || (key.length > MAX_KEY_LENGTH && [...key].length > MAX_KEY_LENGTH)) {
       throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
     }
     if (timeoutMs <= 0) throw timedOut();
-    const outcome = await this.parts.queues.submit(keyed(command, key), { timeoutMs, callerHasGone: hasGone });
+    const outcome = await this.parts.queues.submit(command, { key, found, timeoutMs, callerHasGone: hasGone });
     if (outcome instanceof Refusal) throw outcome;
     return outcome as Accepted<AnswerTo<C>>;
   }

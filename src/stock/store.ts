@@ -1,4 +1,6 @@
-import type { Hold, ItemRow, ListedEntry, Order, Receipt } from "./model.js";
+import type { ListedEntry, Receipt } from "./ledger.js";
+import type { Hold, Order } from "./model.js";
+import type { HoldPart, ItemRow, OrderRecord } from "./records.js";
 
 /** A buyer's units of one item, in live holds and uncancelled orders, are the buyer's claim on it. */
 export interface Claimant {
@@ -20,6 +22,8 @@ export interface ReadSet {
   /** A claim is read only if its item has a limit per buyer, or if `setsLimit`. */
   claims: Claimant[];
   setsLimit: boolean;
+  /** Items whose `uses` is to be set. They need `chainsAbove` and `catalogueVersion`. */
+  setsUses: string[];
   /** A round also gets its items' due holds, and the orders that the named holds became. */
   isRound: boolean;
 }
@@ -31,13 +35,16 @@ export interface Snapshot {
   aheadOfLedger: ReadonlySet<string>;
   /** What the keys were used for before, on any item. */
   receipts: ReadonlyMap<string, Receipt>;
-  /** The holds that were named, and a bounded number of those that are due. */
-  holds: ReadonlyMap<string, Hold>;
+  /** All parts of the holds that were named, and a bounded number of parts that are due. */
+  holds: ReadonlyMap<string, readonly HoldPart[]>;
   /** Whether due holds were left out: of which items, and whether any belong to the claimants. */
   moreDue: { ofItems: ReadonlySet<string>; ofClaimants: boolean };
-  orders: ReadonlyMap<string, Order>;
+  orders: ReadonlyMap<string, OrderRecord>;
   /** By `claimKey`. */
   claims: ReadonlyMap<string, number>;
+  /** How many items the longest chain has that leads to this one through `uses`. */
+  chainsAbove: ReadonlyMap<string, number>;
+  catalogueVersion: number | undefined;
   /** The store's time. No node's clock decides anything. */
   now: string;
 }
@@ -49,10 +56,13 @@ export interface ItemWrite {
 }
 
 export interface Write {
+  /** Also the items that were only looked at: they must not have changed either. */
   items: ItemWrite[];
   entries: Receipt[];
-  /** The holds that were made or changed. */
-  holds: Hold[];
+  /** Those that were made or changed. */
+  holdParts: HoldPart[];
+  /** As it was read, if any `uses` changes. Two such writes touch different rows, and could make a bad chain together. */
+  catalogueVersion?: number;
 }
 
 /** A write that was rolled back. */

@@ -15,7 +15,12 @@ const command = fc.oneof(
     expectedRemaining: fc.option(small, { nil: undefined }),
   }),
 );
-const request = fc.tuple(command, fc.nat(40)).map(([command, key]) => keyed(command, `key-${key}`));
+const withLines = ({ sku, quantity }) => ({ type: "sell", lines: [{ sku, quantity }] });
+const keyedAs = (command, key) => ({
+  ...keyed(command.type === "sell" ? withLines(command) : command, key, ["x"]),
+  given: command,
+});
+const request = fc.tuple(command, fc.nat(40)).map(([command, key]) => keyedAs(command, `key-${key}`));
 const rounds = fc.array(fc.array(request, { maxLength: 12 }), { maxLength: 12 });
 const RUNS = { seed: 20_261_225, numRuns: 500 };
 
@@ -54,7 +59,7 @@ test("stock never goes below zero, sold out means too few, and a key acts once",
     const { outcomes, entries, item } = play(rounds);
     const firstAnswers = new Map();
     let stock = 0;
-    for (const [index, { command, key }] of rounds.flat().entries()) {
+    for (const [index, { given: command, key }] of rounds.flat().entries()) {
       const { code, answer, replayed } = outcomes[index];
       if (code === "sold_out") expect(Math.abs(command.quantity)).toBeGreaterThan(stock);
       if (code) continue;
@@ -83,7 +88,7 @@ test("a bug in one command fails that command, and leaves no trace in its neighb
     { type: "sell", sku: "x", quantity: -5 }, // the service would not let it in
     { type: "sell", sku: "x", quantity: 2 },
   ];
-  const { outcomes, entries, item } = play([commands.map((command, at) => keyed(command, `key-${at}`))]);
+  const { outcomes, entries, item } = play([commands.map((command, at) => keyedAs(command, `key-${at}`))]);
 
   expect(outcomes.map(({ code, answer }) => code ?? answer.remaining)).toEqual([5, 4, "internal_error", 2]);
   expect(entries.map(({ seq }) => seq)).toEqual([1, 2, 3]);

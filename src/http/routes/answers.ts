@@ -1,40 +1,49 @@
 import { z } from "zod";
-import {
-  EFFECTS,
-  type EntryType,
-  type Hold,
-  type Item,
-  type ListedEntry,
-  type Order,
-  type Rules,
-} from "../../stock/model.js";
+import { EFFECTS, type EntryType, type ListedEntry } from "../../stock/ledger.js";
+import type { Hold, Item, Line, Order, Rules } from "../../stock/model.js";
 
 // The answers, for /openapi.json. The compiler holds each against the model.
 
 const text = z.string();
 const instant = z.iso.datetime();
+const onlySku = text.nullable().describe("Null with several lines");
 const parties = { buyer: text.nullable(), reference: text.nullable() };
 
 const rules: z.ZodType<Rules> = z
   .object({ limitPerBuyer: z.int().nullable(), opensAt: instant.nullable(), closesAt: instant.nullable() })
   .meta({ id: "Rules" });
 
+const line: z.ZodType<Line> = z.object({ sku: text, quantity: z.int() }).meta({ id: "Line" });
+
 export const item: z.ZodType<Item> = z
-  .object({ sku: text, remaining: z.int(), held: z.int(), sold: z.int(), rules })
+  .object({
+    sku: text,
+    remaining: z.int().nullable().describe("Null if the item is unlimited"),
+    held: z.int(),
+    sold: z.int(),
+    rules,
+    unlimited: z.boolean(),
+    uses: z.array(line).describe("What else one unit takes"),
+    available: z.int().nullable().describe("How many could be taken now, as far as stock goes. Null: any number"),
+  })
   .meta({ id: "Item" });
 
 export const order: z.ZodType<Order> = z
   .object({
     orderId: text,
     status: z.enum(["confirmed", "cancelled"]),
-    sku: text,
+    sku: onlySku,
     quantity: z.int(),
     cancelledQuantity: z.int(),
-    remaining: z.int().describe("The stock just after this order"),
+    remaining: z
+      .int()
+      .nullable()
+      .describe("The stock just after this order. Null with several lines or an unlimited item"),
     ...parties,
     holdId: text.nullable(),
     node: text,
     createdAt: instant,
+    lines: z.array(z.object({ sku: text, quantity: z.int(), cancelledQuantity: z.int() })),
   })
   .meta({ id: "Order" });
 
@@ -42,12 +51,13 @@ export const hold: z.ZodType<Hold> = z
   .object({
     holdId: text,
     status: z.enum(["held", "confirmed", "cancelled", "expired"]),
-    sku: text,
+    sku: onlySku,
     quantity: z.int(),
     ...parties,
     orderId: text.nullable(),
     createdAt: instant,
     expiresAt: instant,
+    lines: z.array(line),
   })
   .meta({ id: "Hold" });
 
@@ -67,6 +77,10 @@ export const entry: z.ZodType<{ [Field in keyof ListedEntry]: ListedEntry[Field]
     node: text,
     fence: z.int().nullable(),
     at: instant,
+    via: text.nullable().describe("The requested line's SKU, if this item was taken through its uses"),
+    reason: text.nullable(),
     rules: rules.nullable(),
+    uses: z.array(line).nullable(),
+    unlimited: z.boolean().nullable(),
   })
   .meta({ id: "Entry" });

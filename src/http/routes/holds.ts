@@ -33,6 +33,15 @@ export const holdRoutes: Route[] = [
     handle: (stock, fields) => stock.find.hold(fields),
   }),
   route({
+    method: "put",
+    path: "/holds/{id}/lines",
+    summary: "Change what a live hold holds",
+    access: "api",
+    input: inputs.changeHold,
+    output: hold,
+    handle: (stock, fields, caller) => stock.changeHold(fields, caller),
+  }),
+  route({
     method: "post",
     path: "/holds/{id}/confirm",
     summary: "Turn a hold into an order",

@@ -13,6 +13,7 @@ import { connectRedis, type RedisClient } from "../../node/redis.js";
 import { readSettings } from "../../node/settings.js";
 import { stock } from "../../stock/fields.js";
 import { check, sell } from "../../stock/inputs.js";
+import { DEFAULT_SKU } from "../../stock/model.js";
 import { invalid, Refusal } from "../../stock/refusal.js";
 import { RIVALS, type RivalName } from "./index.js";
 import { readStock } from "./rival.js";
@@ -30,7 +31,7 @@ const app = express().disable("x-powered-by");
 const json = express.json({ type: () => true, limit: "16kb" });
 
 app.post("/stock/decrement", json, async (req, res) => {
-  const { sku, quantity } = check(sell, { ...req.query, ...req.body });
+  const { sku = DEFAULT_SKU, quantity = 1 } = check(sell, { ...req.query, ...req.body });
   const outcome = await rival.sell(sku, quantity);
   if (outcome === "sold") sendJson(res, 200, { orderId: randomUUID(), sku, quantity, node: settings.nodeName });
   else sendProblem(res, problem(outcome, outcome === "sold_out" ? "Too few are left." : "There is no such item."));

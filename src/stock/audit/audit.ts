@@ -1,4 +1,4 @@
-import type { ItemRow } from "../model.js";
+import type { ItemRow } from "../records.js";
 import { itemPages, PAGE_SIZE, scanLedger } from "../scan.js";
 import { Replay } from "./replay.js";
 import { AuditReport, MAX_LISTED } from "./report.js";

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Entry, type ItemRow, type ListedEntry, NO_RULES, type Rules } from "../model.js";
+import type { Entry, ListedEntry } from "../ledger.js";
+import { NO_RULES, type Rules } from "../model.js";
+import type { ItemRow } from "../records.js";
 import type { Fault, LimitPeriod } from "./snapshot-reader.js";
 
 export interface Findings {

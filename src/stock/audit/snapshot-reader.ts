@@ -1,4 +1,5 @@
-import type { ItemRow, ListedEntry } from "../model.js";
+import type { ListedEntry } from "../ledger.js";
+import type { ItemRow } from "../records.js";
 import type { Listings, Page } from "../store.js";
 
 /** The whole store at one instant, for as long as the audit needs it. */

@@ -1,6 +1,6 @@
 import type { Write } from "../store.js";
 import { LOCK_PREFIX } from "./locks.js";
-import { type Queue, takeFrom } from "./pending-command.js";
+import { type PendingCommand, type Queue, takeFrom } from "./pending-command.js";
 import { repeatUntilEmpty } from "./retries.js";
 import { carryOut, plan, type RoundParts, type Setback } from "./round.js";
 
@@ -10,12 +10,18 @@ const MAX_REMEMBERED_ITEMS = 10_000;
 export class ItemRounds {
   /** Items whose last round sold, and left some. Only a hint: it chooses whether to lock before reading or after. */
   private readonly selling = new Set<string>();
+  private readonly queuesAtTheLock = new Map<string, Queue>();
 
   constructor(private readonly parts: RoundParts) {}
 
   /** Never rejects. Returns when every command has its answer. */
   serve(sku: string, queue: Queue): Promise<void> {
     return repeatUntilEmpty(queue, this.parts.observer, (isRetry) => this.serveOnce(sku, queue, isRetry));
+  }
+
+  /** A basket round that has the item's lock serves these too. */
+  waitingForLock(sku: string): Iterable<PendingCommand> {
+    return this.queuesAtTheLock.get(sku) ?? [];
   }
 
   private async serveOnce(sku: string, queue: Queue, isRetry: boolean): Promise<Setback | undefined> {
@@ -27,8 +33,10 @@ export class ItemRounds {
       if (!round.write) return carryOut(parts, round);
     }
 
-    const lease = await parts.lock.acquire(LOCK_PREFIX + sku);
+    this.queuesAtTheLock.set(sku, queue);
+    const lease = await parts.lock.acquire(LOCK_PREFIX + sku).finally(() => this.queuesAtTheLock.delete(sku));
     try {
+      if (queue.size === 0) return undefined;
       const round = await plan(parts, new Map([[sku, lease.fence]]), takeFrom(queue));
       const setback = await carryOut(parts, round, { alone: isRetry });
       if (round.write && leavesStockOnSale(round.write)) this.remember(sku);
@@ -46,5 +54,5 @@ export class ItemRounds {
 
 function leavesStockOnSale({ items, entries }: Write): boolean {
   const tookStock = entries.some(({ type }) => type === "sale" || type === "hold");
-  return tookStock && items.every(({ after }) => after.remaining > 0);
+  return tookStock && items.every(({ after }) => after.unlimited || after.remaining > 0);
 }

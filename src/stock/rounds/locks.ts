@@ -1,6 +1,8 @@
-import { pause } from "../deadline.js";
+import { withDeadline } from "../deadline.js";
 
 export const LOCK_PREFIX = "lock:stock:";
+/** No SKU begins with a space. */
+export const BASKET_LOCK: string = `${LOCK_PREFIX} baskets`;
 
 export interface ItemLease {
   /** Null where a node sells without Redis. */
@@ -14,20 +16,34 @@ export interface ItemLock {
   acquire(key: string, options?: { waitMs?: number }): Promise<ItemLease>;
 }
 
-/** Tries each item's lock once. Gives those that were free, without waiting long for a silent Redis. */
-export async function lockFreeItems(
+export interface ItemLeases {
+  /** The items whose locks came in time. */
+  fences: Map<string, number | null>;
+  /** The others, each until its lock has come and been given back. Rejects if the lock cannot be had. */
+  missing: Map<string, Promise<unknown>>;
+  release(): Promise<unknown>;
+}
+
+/** Asks for the locks of all these items at once, and goes on with those that have come after `patienceMs`. */
+export async function lockItems(
   lock: ItemLock,
   skus: readonly string[],
   patienceMs: number,
-): Promise<Map<string, ItemLease>> {
-  const leases = new Map<string, ItemLease>();
+  options?: { waitMs: number },
+): Promise<ItemLeases> {
+  const leases: ItemLease[] = [];
+  const fences: ItemLeases["fences"] = new Map();
+  const missing: ItemLeases["missing"] = new Map();
   let isLate = false;
-  const tries = skus.map(async (sku) => {
-    const lease = await lock.acquire(LOCK_PREFIX + sku, { waitMs: 0 });
-    if (isLate) await lease.release();
-    else leases.set(sku, lease);
-  });
-  await Promise.race([Promise.allSettled(tries), pause(patienceMs)]);
-  isLate = true;
-  return leases;
+  async function lockItem(sku: string): Promise<unknown> {
+    const lease = await lock.acquire(LOCK_PREFIX + sku, options);
+    if (isLate) return lease.release();
+    missing.delete(sku);
+    fences.set(sku, lease.fence);
+    return leases.push(lease);
+  }
+
+  for (const sku of skus) missing.set(sku, lockItem(sku));
+  await withDeadline(patienceMs, Promise.allSettled(missing.values()), () => "late").catch(() => (isLate = true));
+  return { fences, missing, release: () => Promise.all(leases.map((lease) => lease.release())) };
 }

@@ -1,5 +1,5 @@
 import { pause } from "../deadline.js";
-import type { Entry } from "../model.js";
+import type { Entry } from "../ledger.js";
 import type { BackgroundStore, Write } from "../store.js";
 
 const MAX_WATCHED_WRITES = 1000;

@@ -8,6 +8,12 @@ export interface Patience {
   callerHasGone?(): boolean;
 }
 
+export interface Listener {
+  /** Called once, by the deadline at the latest. */
+  onAnswer(outcome: Outcome): void;
+  onOtherItems(): void;
+}
+
 /** Commands in order of arrival. Each leaves when it has its answer. */
 export type Queue = ReadonlySet<PendingCommand>;
 
@@ -18,13 +24,22 @@ export class PendingCommand {
   private unsettledWrites = 0;
   private readonly deadline: NodeJS.Timeout;
 
-  /** `onAnswer` is called once, by the deadline at the latest. */
   constructor(
-    readonly request: KeyedCommand,
+    public request: KeyedCommand,
     private readonly patience: Patience,
-    private readonly onAnswer: (outcome: Outcome) => void,
+    private readonly listener: Listener,
   ) {
     this.deadline = setTimeout(() => this.answer(timedOut()), patience.timeoutMs);
+  }
+
+  get isAnswered(): boolean {
+    return this.answered;
+  }
+
+  /** A round has found out which items the command really concerns. */
+  needs(skus: readonly string[]): void {
+    this.request = { ...this.request, skus };
+    if (!this.answered) this.listener.onOtherItems();
   }
 
   get mayBeWritten(): boolean {
@@ -49,16 +64,19 @@ export class PendingCommand {
     if (this.answered) return;
     this.answered = true;
     clearTimeout(this.deadline);
-    this.onAnswer(this.mayBeWritten ? afterUnsettledWrite(outcome) : outcome);
+    this.listener.onAnswer(this.mayBeWritten ? afterUnsettledWrite(outcome) : outcome);
   }
 }
 
 /** The commands of the next round. */
-export function takeFrom(queue: Queue): PendingCommand[] {
+export function takeFrom(
+  queue: Iterable<PendingCommand>,
+  fits: (command: PendingCommand) => boolean = () => true,
+): PendingCommand[] {
   const taken: PendingCommand[] = [];
   for (const command of queue) {
     if (taken.length === MAX_ROUND_SIZE) break;
-    if (command.isWaiting()) taken.push(command);
+    if (command.isWaiting() && fits(command)) taken.push(command);
   }
   return taken;
 }

@@ -2,10 +2,10 @@ import { LockError } from "../../lock/index.js";
 import { pause } from "../deadline.js";
 import { internalError, type Refusal, unavailable } from "../refusal.js";
 import { StoreError } from "../store.js";
-import type { Queue } from "./pending-command.js";
+import type { PendingCommand, Queue } from "./pending-command.js";
 import type { RoundObserver, Setback } from "./round.js";
 
-const SETBACKS_BEFORE_WARNING = 8;
+export const SETBACKS_BEFORE_WARNING = 8;
 const MAX_PAUSE_MS = 100;
 
 /** Runs rounds until every command has its answer. It pauses after repeated setbacks, and refuses after a failure. */
@@ -22,12 +22,17 @@ export async function repeatUntilEmpty(
       if (setback && setbacks === SETBACKS_BEFORE_WARNING) observer.stalled(setback);
     } catch (error) {
       setbacks = 0;
-      observer.failed(error);
-      const refusal = refusalFor(error);
-      if (refusal) for (const command of queue) command.answer(refusal);
+      refuse(queue, error, observer);
     }
     if (setbacks > 1) await pause(Math.min(2 ** setbacks, MAX_PAUSE_MS));
   }
+}
+
+/** Answers the commands that a failure leaves no way to serve. */
+export function refuse(commands: Iterable<PendingCommand>, error: unknown, observer: RoundObserver): void {
+  observer.failed(error);
+  const refusal = refusalFor(error);
+  if (refusal) for (const command of commands) command.answer(refusal);
 }
 
 function refusalFor(error: unknown): Refusal | undefined {

@@ -1,10 +1,11 @@
-import type { KeyedCommand, Outcome } from "../commands.js";
-import { type Decision, decide } from "../decide.js";
+import type { Outcome } from "../commands.js";
+import { decide, Postponed } from "../decide.js";
 import type { Stamp } from "../draft.js";
 import { assertAddsUp } from "../invariants.js";
 import { readSetFor } from "../read-set.js";
 import { Refusal } from "../refusal.js";
 import { type Rollback, type RoundStore, StoreError, type Write } from "../store.js";
+import type { KnownUses } from "./known-uses.js";
 import type { ItemLock } from "./locks.js";
 import type { LostReplies } from "./lost-replies.js";
 import type { PendingCommand } from "./pending-command.js";
@@ -26,38 +27,60 @@ export interface RoundObserver {
 export interface RoundParts extends Pick<Stamp, "node" | "newId"> {
   lock: ItemLock;
   store: RoundStore;
+  knownUses: KnownUses;
   lostReplies: LostReplies;
   observer: RoundObserver;
 }
 
 /** A round that is decided, but not yet written. */
-export interface Plan extends Decision {
-  commands: PendingCommand[];
+export interface Plan {
+  outcomes: Map<PendingCommand, Outcome>;
+  write: Write | undefined;
 }
 
 export async function plan(parts: RoundParts, fences: Stamp["fences"], taken: PendingCommand[]): Promise<Plan> {
-  const { store, observer, node, newId } = parts;
-  const snapshot = await store.read(readSetFor([...fences.keys()], requestsOf(taken)));
+  const { store, knownUses, observer, node, newId } = parts;
+  const asked = taken.map((command) => ({ command, request: command.request }));
+  const snapshot = await store.read(
+    readSetFor(
+      [...fences.keys()],
+      asked.map(({ request }) => request),
+    ),
+  );
   // Whoever timed out during the read was told that nothing changed.
-  const commands = taken.filter((command) => command.isWaiting());
-  const decision = decide(snapshot, requestsOf(commands), { node, fences, newId });
+  const waiting = asked.filter(({ command }) => command.isWaiting());
+  const decision = decide(
+    snapshot,
+    waiting.map(({ request }) => request),
+    { node, fences, newId },
+  );
+
   for (const error of decision.errors) observer.failed(error);
-  return { commands, ...decision };
+  for (const sku of fences.keys()) knownUses.learn(snapshot.items.get(sku));
+  const outcomes: Plan["outcomes"] = new Map();
+  for (const [index, { command }] of waiting.entries()) {
+    const outcome = decision.outcomes[index] as Outcome | Postponed;
+    if (outcome instanceof Postponed) command.needs(outcome.skus);
+    else outcomes.set(command, outcome);
+  }
+  return { outcomes, write: decision.write };
 }
 
 /** Writes the plan, if there is anything to write, and answers its commands. After a setback nobody is answered. */
 export async function carryOut(parts: RoundParts, round: Plan, { alone = false } = {}): Promise<Setback | undefined> {
   const setback = round.write && (await commit(parts, round, round.write, alone));
   if (setback) return setback;
-  for (const [index, outcome] of round.outcomes.entries()) if (outcome) round.commands[index]?.answer(outcome);
+  for (const [command, outcome] of round.outcomes) command.answer(outcome);
   return undefined;
 }
 
 async function commit(parts: RoundParts, round: Plan, write: Write, alone: boolean): Promise<Setback | undefined> {
   const { store, lostReplies, observer } = parts;
-  const { commands, outcomes } = round;
+  const { outcomes } = round;
   assertAddsUp(write);
-  const written = commands.filter((_, index) => isNewlyAccepted(outcomes[index]));
+  const written = [...outcomes.keys()].filter((command) => isNewlyAccepted(outcomes.get(command)));
+  // If a lock was granted twice, a basket round and an item's round can have the same command.
+  if (written.some((command) => command.isAnswered)) return { reason: "stale", skus: [] };
   const isSecondTry = written.some((command) => command.mayBeWritten);
 
   for (const command of written) command.writeSent();
@@ -69,7 +92,7 @@ async function commit(parts: RoundParts, round: Plan, write: Write, alone: boole
       for (const command of written) command.writeSettled();
       throw error;
     }
-    lostReplies.watch(write, () => observer.committed(write, commands.length));
+    lostReplies.watch(write, () => observer.committed(write, outcomes.size));
     if (isSecondTry || written.length === 0) throw error;
     // One more round finds these keys in the ledger or writes them again. The version check lets one write in.
     observer.failed(error);
@@ -77,13 +100,9 @@ async function commit(parts: RoundParts, round: Plan, write: Write, alone: boole
   }
   for (const command of written) command.writeSettled();
 
-  if (result === "committed") return void observer.committed(write, commands.length);
+  if (result === "committed") return void observer.committed(write, outcomes.size);
   if (result.reason === "stale") observer.conflicted();
   return result;
-}
-
-function requestsOf(commands: PendingCommand[]): KeyedCommand[] {
-  return commands.map((command) => command.request);
 }
 
 function isNewlyAccepted(outcome: Outcome | undefined): boolean {

@@ -1,7 +1,7 @@
 import { pause } from "../deadline.js";
 import type { Stamp } from "../draft.js";
 import type { BackgroundStore } from "../store.js";
-import { lockFreeItems } from "./locks.js";
+import { lockItems } from "./locks.js";
 import { carryOut, plan, type RoundParts } from "./round.js";
 
 const LOOK_EVERY_MS = 250;
@@ -58,19 +58,13 @@ export class Sweeper {
 
   /** It waits for no lock: whoever has one expires that item's holds, or is dead. True if any hold expired. */
   private async sweep(skus: string[]): Promise<boolean> {
-    const leases = await lockFreeItems(this.parts.lock, skus, REDIS_PATIENCE_MS);
-    const fences = new Map<string, number | null>();
+    const { fences, release } = await lockItems(this.parts.lock, skus, REDIS_PATIENCE_MS, { waitMs: 0 });
     for (const sku of skus) {
-      const lease = leases.get(sku);
-      if (!lease && !this.hasWaitedEnough(sku)) continue;
-      fences.set(sku, lease?.fence ?? null);
-      this.lockedSince.delete(sku); // Each round without the lock may cost a live holder its own, so it waits anew.
+      if (!fences.has(sku) && this.hasWaitedEnough(sku)) fences.set(sku, null);
+      // Each round without the lock may cost a live holder its own, so the next one waits anew.
+      if (fences.has(sku)) this.lockedSince.delete(sku);
     }
-    try {
-      return await this.expire(fences, MAX_TRIES);
-    } finally {
-      await Promise.all([...leases.values()].map((lease) => lease.release()));
-    }
+    return this.expire(fences, MAX_TRIES).finally(release);
   }
 
   private hasWaitedEnough(sku: string): boolean {

@@ -1,47 +1,83 @@
 import type { Draft } from "../draft.js";
-import type { Item } from "../model.js";
-import { Refusal } from "../refusal.js";
+import { summed } from "../lines.js";
+import { type Line, MAX_QUANTITY } from "../model.js";
+import type { ItemRow } from "../records.js";
+import { invalid, Refusal, unknownItem } from "../refusal.js";
+import { lineOf, MAX_PARTS_PER_COMMAND, type Part, partsOf } from "../uses.js";
 
-/** A buyer's wish for some of an item, by sale or by hold. */
-interface Demand {
-  sku: string;
-  quantity: number;
-  buyer: string | null;
+// Whether a buyer may take stock now, by sale or by hold. All of a request is checked before any of it is booked.
+
+/** The parts that these lines take, or why they cannot have them. */
+export function admit(draft: Draft, lines: readonly Line[], buyer: string | null): Part[] | Refusal {
+  const parts = partsOf(lines, draft.usesOf);
+  return refuseSize(parts) ?? refuseDemand(draft, summed(parts), buyer) ?? parts;
 }
 
-/** Why the demand cannot be met now, if there is a reason. */
-export function refuseToAdmit(draft: Draft, demand: Demand): Refusal | undefined {
-  const item = draft.item(demand.sku);
+export function refuseSize(parts: readonly Part[]): Refusal | undefined {
+  const extra = parts[MAX_PARTS_PER_COMMAND];
+  if (extra) {
+    const rule = `A request may make ${MAX_PARTS_PER_COMMAND} ledger entries, one for each item of each line`;
+    return invalid(`${rule}. "${lineOf(extra)}" is past that. Ask for fewer lines.`, { sku: lineOf(extra) });
+  }
+  const sku = summed(parts).find(({ quantity }) => quantity > MAX_QUANTITY)?.sku;
+  if (sku === undefined) return undefined;
+  return invalid(`This would take more than ${MAX_QUANTITY} of "${sku}". Ask for fewer.`, { sku });
+}
+
+/** `demand` is what is wanted of each item, over all lines. */
+export function refuseDemand(draft: Draft, demand: readonly Line[], buyer: string | null): Refusal | undefined {
+  const unknown = demand.find(({ sku }) => !draft.has(sku));
+  if (unknown) return unknownItem(unknown.sku);
   return (
-    outsideWindow(item, draft.now) ??
-    overLimit(draft, demand) ??
-    (demand.quantity > item.remaining ? soldOut(item, demand.quantity) : undefined)
+    firstOf(demand, ({ sku }) => outsideWindow(draft.item(sku), draft.now)) ??
+    firstOf(demand, (need) => overLimit(draft, need, buyer)) ??
+    soldOut(draft, demand)
   );
 }
 
-function outsideWindow(item: Item, now: string): Refusal | undefined {
-  const { opensAt, closesAt } = item.rules;
-  if (opensAt && now < opensAt)
-    return new Refusal("not_open", `The sale opens at ${opensAt}. Come back then.`, { opensAt });
-  if (closesAt && now >= closesAt) return new Refusal("closed", `The sale closed at ${closesAt}.`, { closesAt });
+function firstOf(demand: readonly Line[], refuse: (need: Line) => Refusal | undefined): Refusal | undefined {
+  for (const need of demand) {
+    const refusal = refuse(need);
+    if (refusal) return refusal;
+  }
   return undefined;
 }
 
-function overLimit(draft: Draft, { sku, quantity, buyer }: Demand): Refusal | undefined {
-  const { limitPerBuyer } = draft.item(sku).rules;
-  if (limitPerBuyer === null) return undefined;
-  if (!buyer)
-    return new Refusal("buyer_required", "This item has a limit per buyer. Name the buyer, in a new purchase or hold.");
-  const allowance = Math.max(0, limitPerBuyer - draft.claimOf({ sku, buyer }));
-  if (quantity <= allowance) return undefined;
-  const detail = `The limit is ${limitPerBuyer} per buyer, live holds included. This buyer may take ${allowance} more.`;
-  return new Refusal("limit_reached", detail, { limitPerBuyer, allowance });
+function outsideWindow({ sku, rules: { opensAt, closesAt } }: ItemRow, now: string): Refusal | undefined {
+  if (opensAt && now < opensAt) {
+    return new Refusal("not_open", `The sale of "${sku}" opens at ${opensAt}. Come back then.`, { sku, opensAt });
+  }
+  if (closesAt && now >= closesAt) {
+    return new Refusal("closed", `The sale of "${sku}" closed at ${closesAt}.`, { sku, closesAt });
+  }
+  return undefined;
 }
 
-export function soldOut({ sku, remaining, held }: Item, wanted: number): Refusal {
+function overLimit(draft: Draft, { sku, quantity }: Line, buyer: string | null): Refusal | undefined {
+  const { limitPerBuyer } = draft.item(sku).rules;
+  if (limitPerBuyer === null) return undefined;
+  if (!buyer) {
+    const detail = `"${sku}" has a limit per buyer. Name the buyer, in a new purchase or hold.`;
+    return new Refusal("buyer_required", detail, { sku });
+  }
+  const allowance = Math.max(0, limitPerBuyer - draft.claimOf({ sku, buyer }));
+  if (quantity <= allowance) return undefined;
+  const detail = `The limit of "${sku}" is ${limitPerBuyer} per buyer, live holds included. This buyer may take ${allowance} more.`;
+  return new Refusal("limit_reached", detail, { sku, limitPerBuyer, allowance });
+}
+
+/** Lists every item that is short. */
+export function soldOut(draft: Draft, demand: readonly Line[]): Refusal | undefined {
+  const short = demand.filter(
+    ({ sku, quantity }) => !draft.item(sku).unlimited && quantity > draft.item(sku).remaining,
+  );
+  const [first] = short;
+  if (!first) return undefined;
+  const { sku, remaining, held } = draft.item(first.sku);
   const detail =
     remaining === 0
-      ? `"${sku}" is sold out. Try again ${held > 0 ? "later: holds may lapse" : "after a restock"}.`
-      : `"${sku}" has ${remaining} left, fewer than ${wanted}. Ask for at most ${remaining}.`;
-  return new Refusal("sold_out", detail, { remaining });
+      ? `"${sku}" is sold out. Try again ${held > 0 ? "later: holds may expire" : "after a restock"}.`
+      : `"${sku}" has ${remaining} left, fewer than ${first.quantity}. Ask for at most ${remaining}.`;
+  const lines = short.map(({ sku, quantity }) => ({ sku, quantity, available: draft.item(sku).remaining }));
+  return new Refusal("sold_out", detail, { sku, remaining, lines });
 }

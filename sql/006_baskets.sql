@@ -1,0 +1,195 @@
+-- Sales go on during all of this. The ledger is not rebuilt.
+ALTER TABLE lock_test
+  ADD unlimited BOOLEAN NOT NULL DEFAULT FALSE COMMENT 'it keeps no count, and its num stays 0',
+  ADD uses TEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NULL COMMENT 'JSON: what else one unit takes';
+
+ALTER TABLE stock_ledger
+  ADD via VARCHAR(64) NULL COMMENT 'the requested item, if this one was taken through its uses',
+  ADD reason VARCHAR(255) NULL COMMENT 'of a refund';
+
+-- A hold has a row for each item of each line.
+ALTER TABLE stock_holds
+  ADD via VARCHAR(64) NOT NULL DEFAULT '' COMMENT 'as in the ledger, but empty in place of NULL',
+  ADD placed_with VARCHAR(64) NULL COMMENT 'the first SKU that the hold was placed with, if that is not sku',
+  DROP PRIMARY KEY,
+  ADD PRIMARY KEY (hold_id, sku, via),
+  ALGORITHM = INPLACE, LOCK = NONE;
+
+-- An index of lock_test.uses the other way round: which items use this one.
+CREATE TABLE stock_uses (
+  used_sku VARCHAR(64) NOT NULL,
+  sku VARCHAR(64) NOT NULL,
+  quantity INT NOT NULL COMMENT '0 if it is no longer used',
+  PRIMARY KEY (used_sku, sku)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- One row. Each change of uses compares and raises its version, so that two cannot make a bad chain together.
+CREATE TABLE stock_catalogue (
+  id INT NOT NULL PRIMARY KEY,
+  version BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+INSERT IGNORE INTO stock_catalogue VALUES (1, 0);
+
+-- Writes rounds, all or none, in one call, so that no transaction waits on a node that may be frozen.
+-- The earlier procedures stay for the nodes that still run during an upgrade.
+--   items    JSON: for each item, the version and num that its round read, and what changes
+--   entries  JSON: the ledger entries
+--   holds    JSON: the parts of holds that were made or changed; NULL if there are none
+--   edits    JSON: the items that are new or have new settings; NULL if there are none
+--   catalogue_version  as it was read, if any uses changes; else NULL
+-- Selects an outcome: committed, or (after a rollback) stale, busy or failed. With a failure come its error number and
+-- text. With a failed version check come the positions in `items`, from 1, of the items that passed it.
+CREATE PROCEDURE stocklock_commit_v3(
+  items LONGTEXT CHARACTER SET utf8mb4,
+  entries LONGTEXT CHARACTER SET utf8mb4,
+  holds LONGTEXT CHARACTER SET utf8mb4,
+  edits LONGTEXT CHARACTER SET utf8mb4,
+  catalogue_version BIGINT
+) SQL SECURITY INVOKER
+BEGIN
+  DECLARE outcome VARCHAR(16) DEFAULT 'committed';
+  DECLARE error_number INT;
+  DECLARE detail TEXT CHARACTER SET utf8mb4;
+  DECLARE free_rows, unchanged_rows INT;
+  DECLARE item_index INT DEFAULT 0;
+  DECLARE held_skus LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE item_sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+  DECLARE first_due DATETIME(3);
+
+  attempt: BEGIN
+    -- A duplicate: another round made the item, or used one of these idempotency keys.
+    DECLARE EXIT HANDLER FOR 1062 SET outcome = 'stale', detail = NULL;
+    -- A lock-wait timeout, or a deadlock.
+    DECLARE EXIT HANDLER FOR 1205, 1213 SET outcome = 'busy', detail = NULL;
+    DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN
+      GET DIAGNOSTICS CONDITION 1 error_number = MYSQL_ERRNO, detail = MESSAGE_TEXT;
+      SET outcome = 'failed';
+    END;
+
+    START TRANSACTION;
+
+    IF catalogue_version IS NOT NULL THEN
+      UPDATE stock_catalogue SET version = version + 1 WHERE id = 1 AND version = catalogue_version;
+      IF ROW_COUNT() = 0 THEN
+        SET outcome = 'stale';
+        LEAVE attempt;
+      END IF;
+
+      INSERT INTO stock_uses (sku, used_sku, quantity)
+      SELECT * FROM JSON_TABLE(edits, '$[*]' COLUMNS (
+        item VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+        NESTED PATH '$.links[*]' COLUMNS (
+          used VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+          units INT PATH '$.quantity'
+        )
+      )) AS u WHERE used IS NOT NULL
+      ON DUPLICATE KEY UPDATE quantity = u.units;
+    END IF;
+
+    IF edits IS NOT NULL THEN
+      INSERT INTO lock_test (sku, num)
+      SELECT sku, 0 FROM JSON_TABLE(edits, '$[*]' COLUMNS (
+        sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+        is_new INT PATH '$.isNew'
+      )) AS w WHERE is_new;
+    END IF;
+
+    -- The version check. Waiting for a row that someone has locked would tie up a connection that other items need.
+    SELECT COUNT(*), COUNT(IF(t.version = w.read_version AND t.num = w.read_num, 1, NULL)),
+      JSON_ARRAYAGG(IF(t.version = w.read_version AND t.num = w.read_num, w.position, 0))
+    INTO free_rows, unchanged_rows, detail
+    FROM JSON_TABLE(items, '$[*]' COLUMNS (
+      position FOR ORDINALITY,
+      sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
+      read_version BIGINT PATH '$.readVersion',
+      read_num BIGINT PATH '$.readNum'
+    )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
+    FOR UPDATE /*!80000 OF t */ SKIP LOCKED; -- MySQL needs the OF, and MariaDB skips it.
+    IF unchanged_rows < JSON_LENGTH(items) THEN
+      SET outcome = IF(free_rows < JSON_LENGTH(items), 'busy', 'stale');
+      LEAVE attempt;
+    END IF;
+
+    -- Only what the round changed is written, so an UPDATE of another column by hand stays.
+    UPDATE JSON_TABLE(items, '$[*]' COLUMNS (
+      sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
+      version BIGINT PATH '$.version',
+      num BIGINT PATH '$.num',
+      more_held BIGINT PATH '$.moreHeld',
+      more_sold BIGINT PATH '$.moreSold'
+    )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
+    SET t.version = w.version, t.num = w.num, t.booked = w.num,
+      t.held = t.held + w.more_held, t.sold = t.sold + w.more_sold;
+
+    IF edits IS NOT NULL THEN
+      UPDATE JSON_TABLE(edits, '$[*]' COLUMNS (
+        sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
+        sets_rules INT PATH '$.setsRules',
+        limit_per_buyer INT PATH '$.limitPerBuyer',
+        opens_at DATETIME(3) PATH '$.opensAt',
+        closes_at DATETIME(3) PATH '$.closesAt',
+        unlimited INT PATH '$.unlimited',
+        uses TEXT CHARACTER SET utf8mb4 PATH '$.usesText'
+      )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
+      SET t.unlimited = w.unlimited, t.uses = w.uses,
+        t.limit_per_buyer = IF(w.sets_rules, w.limit_per_buyer, t.limit_per_buyer),
+        t.opens_at = IF(w.sets_rules, w.opens_at, t.opens_at),
+        t.closes_at = IF(w.sets_rules, w.closes_at, t.closes_at);
+    END IF;
+
+    INSERT INTO stock_ledger (sku, seq, type, delta, balance, quantity, via, reason, order_id, hold_id, buyer, reference,
+      idempotency_key, fingerprint, answer, node, fence, at)
+    SELECT * FROM JSON_TABLE(entries, '$[*]' COLUMNS (
+      sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+      seq BIGINT PATH '$.seq',
+      type VARCHAR(16) PATH '$.type',
+      delta BIGINT PATH '$.delta',
+      balance BIGINT PATH '$.balance',
+      quantity INT PATH '$.quantity',
+      via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.via',
+      reason VARCHAR(255) CHARACTER SET utf8mb4 PATH '$.reason',
+      order_id VARCHAR(36) PATH '$.orderId',
+      hold_id VARCHAR(36) PATH '$.holdId',
+      buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.buyer',
+      reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.reference',
+      idempotency_key VARCHAR(255) CHARACTER SET utf8mb4 PATH '$.key',
+      fingerprint VARCHAR(22) PATH '$.fingerprint',
+      answer TEXT CHARACTER SET utf8mb4 PATH '$.answer',
+      node VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.node',
+      fence BIGINT PATH '$.fence',
+      at DATETIME(3) PATH '$.at'
+    )) AS e;
+
+    IF holds IS NOT NULL THEN
+      INSERT INTO stock_holds (hold_id, sku, via, placed_with, status, quantity, buyer, reference, order_id,
+        created_at, expires_at)
+      SELECT * FROM JSON_TABLE(holds, '$[*]' COLUMNS (
+        hold_id VARCHAR(36) PATH '$.holdId',
+        sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+        via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.via',
+        placed_with VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.placedWith',
+        status VARCHAR(16) PATH '$.status',
+        quantity INT PATH '$.quantity',
+        buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.buyer',
+        reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.reference',
+        order_id VARCHAR(36) PATH '$.orderId',
+        created_at DATETIME(3) PATH '$.createdAt',
+        expires_at DATETIME(3) PATH '$.expiresAt'
+      )) AS h
+      ON DUPLICATE KEY UPDATE status = h.status, quantity = h.quantity, order_id = h.order_id, expires_at = h.expires_at;
+
+      SET held_skus = JSON_EXTRACT(items, '$[*].skuWithHolds');
+      WHILE item_index < JSON_LENGTH(held_skus) DO
+        SET item_sku = JSON_UNQUOTE(JSON_EXTRACT(held_skus, CONCAT('$[', item_index, ']')));
+        -- A SELECT of its own: inside the UPDATE it would lock gaps in which other items' holds go.
+        SELECT MIN(expires_at) INTO first_due FROM stock_holds WHERE sku = item_sku AND status = 'held';
+        UPDATE lock_test SET next_due = first_due WHERE sku = item_sku;
+        SET item_index = item_index + 1;
+      END WHILE;
+    END IF;
+  END attempt;
+
+  IF outcome = 'committed' THEN COMMIT; ELSE ROLLBACK; END IF;
+  SELECT outcome, detail, error_number;
+END;

@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import type { Entry } from "./ledger.js";
+import { bySku, onlySku, summed, totalOf } from "./lines.js";
+import { type Hold, type Item, type Line, NO_RULES, type Order, type OrderLine, type Rules } from "./model.js";
+import { type Part, partsOf } from "./uses.js";
+
+// Items, orders and holds as they are stored, and how callers see them.
+
+/** A row of `lock_test`. An unlimited item's `remaining` is 0. */
+export interface ItemRow {
+  sku: string;
+  remaining: number;
+  held: number;
+  sold: number;
+  rules: Rules;
+  unlimited: boolean;
+  uses: Line[];
+  /** The `seq` of the item's last ledger entry. */
+  version: number;
+  /** The `balance` of that entry. It differs from `remaining` only after an UPDATE by hand. */
+  booked: number;
+}
+
+/** An order, and what it took. */
+export interface OrderRecord {
+  order: Order;
+  parts: Part[];
+}
+
+/** A row of `stock_holds`. Each part of a hold has its own, so that each item can get its stock back by itself. */
+export interface HoldPart extends Part, Omit<Hold, "status" | "sku" | "lines"> {
+  /** `removed`: a change of the lines has dropped this part. */
+  status: Hold["status"] | "removed";
+  /** The first SKU that the hold was placed with. Commands on the hold are fingerprinted with it. */
+  placedWith: string;
+}
+
+export function blankItem(sku: string): ItemRow {
+  return { sku, remaining: 0, held: 0, sold: 0, rules: NO_RULES, unlimited: false, uses: [], version: 0, booked: 0 };
+}
+
+export function itemOf(row: ItemRow, rowOf: (sku: string) => ItemRow): Item {
+  const { sku, remaining, held, sold, rules, unlimited, uses } = row;
+  const limits = summed(partsOf([{ sku, quantity: 1 }], (used) => rowOf(used).uses))
+    .filter((need) => !rowOf(need.sku).unlimited)
+    .map((need) => Math.floor(rowOf(need.sku).remaining / need.quantity));
+  const available = limits.length > 0 ? Math.min(...limits) : null;
+  return { sku, remaining: unlimited ? null : remaining, held, sold, rules, unlimited, uses, available };
+}
+
+/** The order that a `sale` or `confirm` entry began. By default that entry is all of it. */
+export function orderOf(
+  first: Entry & { type: "sale" | "confirm" },
+  lines: readonly Line[] = [first],
+  remaining: number | null = first.balance,
+): Order {
+  return {
+    orderId: first.orderId,
+    status: "confirmed",
+    sku: onlySku(lines),
+    quantity: totalOf(lines),
+    cancelledQuantity: 0,
+    remaining,
+    buyer: first.buyer,
+    reference: first.reference,
+    holdId: first.holdId,
+    node: first.node,
+    createdAt: first.at,
+    lines: lines.map(({ sku, quantity }) => ({ sku, quantity, cancelledQuantity: 0 })),
+  };
+}
+
+/** The order after more of its units have been cancelled. */
+export function afterRefund(order: Order, refunded: readonly Line[]): Order {
+  const more = new Map(refunded.map(({ sku, quantity }) => [sku, quantity]));
+  const lines = order.lines.map(
+    (line): OrderLine => ({ ...line, cancelledQuantity: line.cancelledQuantity + (more.get(line.sku) ?? 0) }),
+  );
+  const cancelledQuantity = order.cancelledQuantity + totalOf(refunded);
+  return {
+    ...order,
+    lines,
+    cancelledQuantity,
+    status: cancelledQuantity >= order.quantity ? "cancelled" : "confirmed",
+  };
+}
+
+/** The lines that were asked for. */
+export function linesOf(parts: readonly Part[]): Line[] {
+  const own = parts.filter(({ via }) => via === null);
+  return own.map(({ sku, quantity }) => ({ sku, quantity })).sort(bySku);
+}
+
+/** A hold is expired as a whole from `expiresAt`, whichever of its items have their stock back yet. */
+export function holdOf(parts: readonly HoldPart[], now: string): Hold {
+  const [first] = parts;
+  assert(first && first.status !== "removed", "a hold has no parts");
+  const { holdId, buyer, reference, orderId, createdAt, expiresAt } = first;
+  const hasExpired = first.status === "held" && (now >= expiresAt || parts.some((part) => part.status === "expired"));
+  const status = hasExpired ? "expired" : first.status;
+  const lines = linesOf(parts);
+  const [sku, quantity] = [onlySku(lines), totalOf(lines)];
+  return { holdId, status, sku, quantity, buyer, reference, orderId, createdAt, expiresAt, lines };
+}

@@ -1,0 +1,96 @@
+import { pause } from "../deadline.js";
+import { DelayedItems } from "./delayed-items.js";
+import { BASKET_LOCK, type ItemLeases, lockItems } from "./locks.js";
+import { type PendingCommand, type Queue, takeFrom } from "./pending-command.js";
+import { refuse, repeatUntilEmpty, SETBACKS_BEFORE_WARNING } from "./retries.js";
+import { carryOut, plan, type RoundParts, type Setback } from "./round.js";
+
+/** A round takes no further basket once it has this many items. */
+const MAX_ITEMS_PER_ROUND = 500;
+const LOOK_AGAIN_MS = 10;
+
+/**
+ * Serves the commands that concern several items: basket lock, the items' locks, round, release.
+ * Only one basket round runs in the cluster, and no other round waits with a lock in hand, so there is no deadlock.
+ */
+export class BasketRounds {
+  private readonly delayed = new DelayedItems();
+  /** Whether the last round wrote anything. Only a hint: it chooses whether to lock before reading or after. */
+  private isSelling = false;
+
+  /** `waitingFor` gives the single-item commands that wait for an item's lock. */
+  constructor(
+    private readonly parts: RoundParts,
+    private readonly waitingFor: (sku: string) => Iterable<PendingCommand>,
+  ) {}
+
+  /** Never rejects. Returns when the queue is empty. */
+  serve(queue: Queue): Promise<void> {
+    return repeatUntilEmpty(queue, this.parts.observer, (isRetry) => this.serveOnce(queue, isRetry));
+  }
+
+  isDelayed({ request }: PendingCommand): boolean {
+    return request.skus.some((sku) => this.delayed.has(sku));
+  }
+
+  private async serveOnce(queue: Queue, isRetry: boolean): Promise<Setback | undefined> {
+    const { parts } = this;
+    const first = this.nextBaskets(queue);
+    if (first.baskets.length === 0) return void (await pause(LOOK_AGAIN_MS));
+    if (!this.isSelling) {
+      // Refusals and replays write nothing, so they need no lock.
+      const round = await plan(parts, new Map(first.skus.map((sku) => [sku, null])), first.baskets);
+      if (!round.write) return carryOut(parts, round);
+    }
+
+    this.isSelling = false;
+    const basketLease = await parts.lock.acquire(BASKET_LOCK);
+    let leases: ItemLeases | undefined;
+    try {
+      leases = await this.lockItemsOf(queue);
+      return await this.runRound(queue, leases.fences, isRetry);
+    } finally {
+      await Promise.all([leases?.release(), basketLease.release()]);
+    }
+  }
+
+  private nextBaskets(queue: Queue): { baskets: PendingCommand[]; skus: string[] } {
+    const skus = new Set<string>();
+    const baskets = takeFrom(queue, (basket) => {
+      if (skus.size >= MAX_ITEMS_PER_ROUND || this.isDelayed(basket)) return false;
+      for (const sku of basket.request.skus) skus.add(sku);
+      return true;
+    });
+    return { baskets, skus: [...skus] };
+  }
+
+  private async lockItemsOf(queue: Queue): Promise<ItemLeases> {
+    const { skus } = this.nextBaskets(queue);
+    const askedAt = performance.now();
+    const leases = await lockItems(this.parts.lock, skus, this.delayed.patienceFor(skus));
+    for (const [sku, arrival] of leases.missing) {
+      this.delayed.lockIsLate(sku, arrival, askedAt).catch((error: unknown) => {
+        const needIt = [...queue].filter(({ request }) => request.skus.includes(sku));
+        refuse(needIt, error, this.parts.observer);
+      });
+    }
+    return leases;
+  }
+
+  private async runRound(queue: Queue, fences: ItemLeases["fences"], isRetry: boolean): Promise<Setback | undefined> {
+    const { parts, delayed } = this;
+    const baskets = takeFrom(queue, ({ request }) => request.skus.every((sku) => fences.has(sku)));
+    if (baskets.length === 0) return undefined;
+    const singles = takeFrom([...fences.keys()].flatMap((sku) => [...this.waitingFor(sku)]));
+    const round = await plan(parts, fences, [...baskets, ...singles]);
+    const setback = await carryOut(parts, round, { alone: isRetry });
+    this.isSelling = round.write !== undefined;
+
+    if (!setback) delayed.rowsAreFree(fences.keys());
+    if (setback?.reason !== "busy") return setback;
+    // The other baskets go again at once.
+    const times = setback.skus.map((sku) => delayed.rowIsLocked(sku));
+    if (times.includes(SETBACKS_BEFORE_WARNING)) parts.observer.stalled(setback);
+    return undefined;
+  }
+}

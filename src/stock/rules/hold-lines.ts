@@ -1,0 +1,48 @@
+import type { ChangeHold } from "../commands.js";
+import type { Change, Draft } from "../draft.js";
+import { summed } from "../lines.js";
+import type { Line } from "../model.js";
+import { type HoldPart, holdOf } from "../records.js";
+import { Refusal } from "../refusal.js";
+import { type Part, partKey, partsOf, shareOf } from "../uses.js";
+import { refuseDemand, refuseSize } from "./admission.js";
+import { holdPosting, liveParts, noChange } from "./holds.js";
+
+/** Gives a hold new lines. Only the difference is taken or returned, and only an item that is wanted more can refuse. */
+export function changeHold(draft: Draft, { holdId, lines, buyer }: ChangeHold): Change | Refusal {
+  const held = liveParts(draft, holdId);
+  if (held instanceof Refusal) return held;
+  const wanted = lines.flatMap((line) => partsFor(line, held, draft));
+  const returned = held.map(({ sku, quantity }) => ({ sku, quantity: -quantity }));
+  const growth = summed([...wanted, ...returned]).filter(({ quantity }) => quantity > 0);
+  const refusal = refuseSize(wanted) ?? refuseDemand(draft, growth, buyer);
+  if (refusal) return refusal;
+
+  // The returns come first, so that a swap within one shared item never takes its stock below zero.
+  const steps = differences(held, wanted).sort((a, b) => Math.sign(a.more) - Math.sign(b.more));
+  if (steps.length === 0) return noChange(holdOf(held, draft.now));
+  return {
+    postings: steps.map(({ part, more }) => holdPosting(more > 0 ? "hold" : "release", part, Math.abs(more))),
+    holdParts: steps.map(({ part }) => part),
+  };
+}
+
+/** A line that does not grow keeps the proportions that it was taken in. One that grows takes what its item uses now. */
+function partsFor(line: Line, held: readonly HoldPart[], draft: Draft): Part[] {
+  const before = held.find(({ sku, via }) => sku === line.sku && via === null)?.quantity ?? 0;
+  return line.quantity <= before ? shareOf(held, line) : partsOf([line], draft.usesOf);
+}
+
+/** Each part that changes: as it will be, and how many more units it takes. */
+function differences(held: readonly HoldPart[], wanted: Part[]): { part: HoldPart; more: number }[] {
+  const hold = held[0] as HoldPart;
+  const before = new Map(held.map((part) => [partKey(part), part.quantity]));
+  const kept = new Set(wanted.map(partKey));
+  const removed = held.filter((part) => !kept.has(partKey(part)));
+  const after: HoldPart[] = [
+    ...wanted.map((part) => ({ ...hold, ...part })),
+    ...removed.map((part) => ({ ...part, quantity: 0, status: "removed" as const })),
+  ];
+  const steps = after.map((part) => ({ part, more: part.quantity - (before.get(partKey(part)) ?? 0) }));
+  return steps.filter(({ more }) => more !== 0);
+}

@@ -1,0 +1,23 @@
+import assert from "node:assert/strict";
+import { makesOrder, type Receipt } from "./ledger.js";
+import { type Answer, type Hold, type Item, NO_RULES, type Order } from "./model.js";
+import { orderOf } from "./records.js";
+
+/** The first answer to the request that made this entry. */
+export function storedAnswer(receipt: Receipt): Answer {
+  if (receipt.answer) return withNewerFields(receipt.answer);
+  assert(makesOrder(receipt), "an entry with a key has no answer");
+  return orderOf(receipt);
+}
+
+/** Earlier releases stored answers without the fields that came later. */
+function withNewerFields(answer: Answer): Answer {
+  if ("sold" in answer) {
+    const { rules = NO_RULES, unlimited = false, uses = [], available = answer.remaining }: Partial<Item> = answer;
+    return { ...answer, rules, unlimited, uses, available };
+  }
+  const { sku, quantity, lines }: Partial<Order | Hold> = answer;
+  if (lines || !sku || !quantity) return answer;
+  if ("expiresAt" in answer) return { ...answer, lines: [{ sku, quantity }] };
+  return { ...answer, lines: [{ sku, quantity, cancelledQuantity: answer.cancelledQuantity }] };
+}
