@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { addHeldItems, addOrders } from "../dist/lab/bulk.js";
 import { atPrompt } from "../dist/lab/sql.js";
 import { until } from "../dist/stack/until.js";
-import { openCounter } from "./counter.js";
+import { openCounter, PLENTY } from "./counter.js";
 import { buy, poll } from "./load.js";
 import { column, printTable, ratios, spread, takeTurns } from "./turns.js";
 
-const [HOT, PLENTY] = [{ prefix: "hot" }, 1_000_000_000];
+const HOT = { prefix: "hot" };
 const [REFERENCE_ORDERS, BUYER_ORDERS] = [100_000, 50_000];
 /** The holds are written and the buyers are up to speed before the expiry begins. */
 const EXPIRY_LEAD_MS = 1500;

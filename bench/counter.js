@@ -3,7 +3,7 @@ import { openShop } from "../dist/lab/shop.js";
 import { programOf } from "../dist/lab/strategies.js";
 import { buy, CONNECTIONS } from "./load.js";
 
-const PLENTY = 1_000_000_000;
+export const PLENTY = 1_000_000_000;
 
 export const skusOf = ({ prefix, items = 1 }) => Array.from({ length: items }, (_, at) => prefix + (at + 1));
 
@@ -17,19 +17,25 @@ export async function openCounter({ bench, defer }, options = programOf("stocklo
   const stocked = new Set();
   const told = new Map();
 
-  async function sell(load) {
-    const { prefix, stock = PLENTY, connections = CONNECTIONS } = load;
-    const skus = skusOf(load);
-    if (stock !== null && !stocked.has(prefix)) await shop.stock(skus, stock);
+  async function prepare(load) {
+    const { prefix, stock = PLENTY } = load;
+    if (stock !== null && !stocked.has(prefix)) await shop.stock(skusOf(load), stock);
     stocked.add(prefix);
-    const before = told.get(prefix) ?? { orders: 0, unanswered: 0 };
+  }
+
+  async function sell(load) {
+    const { prefix, connections = CONNECTIONS, lines } = load;
+    await prepare(load);
+    const before = told.get(prefix) ?? { units: 0, unanswered: 0 };
     const run = await buy(shop.url, load);
+    const perOrder = lines?.filter((sku) => sku.startsWith(prefix)).length ?? 1;
+    const units = before.units + (run.statuses[200] ?? 0) * perOrder;
     // wrk hangs up on the requests that are under way at the end.
-    const [orders, unanswered] = [before.orders + (run.statuses[200] ?? 0), before.unanswered + connections];
-    told.set(prefix, { orders, unanswered });
-    const taken = await shop.taken(skus, orders);
-    if (taken < orders || taken > orders + unanswered) throw new Error(`${orders} orders took ${taken} units.`);
+    const unanswered = before.unanswered + connections * perOrder;
+    told.set(prefix, { units, unanswered });
+    const taken = await shop.taken(skusOf(load), units);
+    if (taken < units || taken > units + unanswered) throw new Error(`Buyers got ${units} units, and ${taken} left.`);
     return run;
   }
-  return { ...shop, sell };
+  return { ...shop, prepare, sell };
 }

@@ -10,10 +10,19 @@ const SECONDS = Number(process.env.BENCH_SECONDS ?? 3);
 
 /**
  * Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure.
- * It ends early when the promise `stop` settles.
+ * It ends early when the promise `stop` settles. With `lines`, it buys baskets of those SKUs, each # an item's number.
  */
-export function buy(url, { prefix, items = 1, mix = "even", buyers = "none", ...options }) {
-  return runWrk(`${url}/stock/decrement?sku=${prefix}`, [randomUUID(), String(items), mix, buyers], options);
+export function buy(url, { prefix, items = 1, mix = "even", buyers = "none", lines, ...options }) {
+  const args = [randomUUID(), String(items), mix, buyers];
+  if (!lines) return runWrk(`${url}/stock/decrement?sku=${prefix}`, args, options);
+  const body = JSON.stringify({ lines: lines.map((sku) => ({ sku })) });
+  return runWrk(`${url}/stock/decrement`, [...args, body], options);
+}
+
+/** Each new buyer places a hold and confirms it. The rate is that of the confirmations. */
+export function checkOut(url, { prefix, items, ...options }) {
+  const args = [randomUUID(), String(items), "even", "none", JSON.stringify({ sku: `${prefix}#`, buyer: "@" })];
+  return runWrk(`${url}/holds`, args, { ...options, expected: [200, 201] });
 }
 
 /** Keeps reading one URL. A reader may be shed. */

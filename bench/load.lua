@@ -1,11 +1,15 @@
 -- Buys one unit per request, each under a new idempotency key. Without arguments, it reads the URL instead.
 -- Arguments: a name for this run; the number of items; how they are chosen (even or zipf); and who buys
 -- (none, fresh for a new buyer each time, or regular for the buyer "regular" among fresh ones).
+-- A fifth argument is a JSON body, in which each # becomes the number of an item and @ a new buyer.
+-- Each hold that it gets is confirmed.
+local holds, body = {}
 local run, items, buyers, cumulative, sent, statuses
 local REGULAR_EVERY = 20
 
 function init(args)
   run, items, buyers, sent, statuses = args[1], tonumber(args[2]), args[4], 0, {}
+  body = args[5]
   math.randomseed(1)
   if args[3] == "zipf" then
     cumulative = { 1 }
@@ -32,10 +36,15 @@ end
 function request()
   if not run then return wrk.format() end
   sent = sent + 1
-  return wrk.format("POST", wrk.path .. chooseItem() .. chooseBuyer(), { ["Idempotency-Key"] = run .. "-" .. sent })
+  local headers = { ["Idempotency-Key"] = run .. "-" .. sent }
+  if #holds > 0 then return wrk.format("POST", "/holds/" .. table.remove(holds) .. "/confirm", headers) end
+  if not body then return wrk.format("POST", wrk.path .. chooseItem() .. chooseBuyer(), headers) end
+  headers["Content-Type"] = "application/json"
+  return wrk.format("POST", wrk.path, headers, (body:gsub("#", chooseItem):gsub("@", run .. "-" .. sent)))
 end
 
-function response(status)
+function response(status, _, answer)
+  if status == 201 then table.insert(holds, answer:match('"holdId":"([^"]+)"')) end
   statuses[status] = (statuses[status] or 0) + 1
   _G.tally = statuses
 end

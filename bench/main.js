@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { openWorkbench } from "../dist/lab/workbench.js";
+import { baskets } from "./baskets.js";
 import { beside } from "./beside.js";
 import { holds } from "./holds.js";
 import { lock } from "./lock.js";
@@ -9,7 +10,7 @@ import { sale } from "./sale.js";
 import { scale } from "./scale.js";
 import { soak } from "./soak.js";
 
-const SUITES = { sale, lock, scale, holds, beside, soak };
+const SUITES = { sale, baskets, lock, scale, holds, beside, soak };
 
 const text = { type: "string" };
 const options = { database: { ...text, default: "mysql" }, against: text, only: text, chart: text };

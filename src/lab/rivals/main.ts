@@ -12,8 +12,8 @@ import { describeError } from "../../node/log.js";
 import { connectRedis, type RedisClient } from "../../node/redis.js";
 import { readSettings } from "../../node/settings.js";
 import { stock } from "../../stock/fields.js";
-import { check, sell } from "../../stock/inputs.js";
-import { DEFAULT_SKU } from "../../stock/model.js";
+import { check, sell, withLines } from "../../stock/inputs.js";
+import type { Line } from "../../stock/model.js";
 import { invalid, Refusal } from "../../stock/refusal.js";
 import { RIVALS, type RivalName } from "./index.js";
 import { readStock } from "./rival.js";
@@ -31,9 +31,12 @@ const app = express().disable("x-powered-by");
 const json = express.json({ type: () => true, limit: "16kb" });
 
 app.post("/stock/decrement", json, async (req, res) => {
-  const { sku = DEFAULT_SKU, quantity = 1 } = check(sell, { ...req.query, ...req.body });
-  const outcome = await rival.sell(sku, quantity);
-  if (outcome === "sold") sendJson(res, 200, { orderId: randomUUID(), sku, quantity, node: settings.nodeName });
+  const { lines } = withLines(check(sell, { ...req.query, ...req.body }));
+  const [{ sku, quantity }] = lines as [Line];
+  const outcome = await (lines.length === 1 ? rival.sell(sku, quantity) : rival.sellBasket?.(lines));
+  if (!outcome) throw invalid("This strategy sells one item at a time. Only sql and stocklock sell baskets.");
+  const bought = lines.length === 1 ? { sku, quantity } : { lines };
+  if (outcome === "sold") sendJson(res, 200, { orderId: randomUUID(), ...bought, node: settings.nodeName });
   else sendProblem(res, problem(outcome, outcome === "sold_out" ? "Too few are left." : "There is no such item."));
 });
 app.get("/items/:sku", async ({ params: { sku } }, res) => {

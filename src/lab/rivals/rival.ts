@@ -1,5 +1,8 @@
 import type { Pool, RowDataPacket } from "mysql2/promise";
 import type { RedisClient } from "../../node/redis.js";
+import type { Line } from "../../stock/model.js";
+
+export type Outcome = "sold" | "sold_out" | "unknown_item";
 
 export interface Servers {
   mysql: Pool;
@@ -9,7 +12,9 @@ export interface Servers {
 
 /** A way to sell stock. None has a ledger or idempotency keys, which spares them work that the product does. */
 export interface Rival {
-  sell(sku: string, quantity: number): Promise<"sold" | "sold_out" | "unknown_item">;
+  sell(sku: string, quantity: number): Promise<Outcome>;
+  /** All lines or none. Most rivals cannot. */
+  sellBasket?(lines: readonly Line[]): Promise<Outcome>;
   /** Called after the stock was set in MySQL. */
   restocked?(sku: string): Promise<unknown>;
 }

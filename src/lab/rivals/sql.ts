@@ -1,7 +1,6 @@
 import type { ResultSetHeader } from "mysql2/promise";
 import { type Rival, readStock, type Servers } from "./rival.js";
-
-const TAKE = "UPDATE lock_test SET num = num - ? WHERE sku = ? AND num >= ?";
+import { sellInTransaction, TAKE } from "./transaction.js";
 
 /** One conditional UPDATE. It never oversells and needs no Redis; buyers of one item wait for each other's commit. */
 export function sql({ mysql }: Servers): Rival {
@@ -11,5 +10,6 @@ export function sql({ mysql }: Servers): Rival {
       if (affectedRows > 0) return "sold";
       return (await readStock(mysql, sku)) === undefined ? "unknown_item" : "sold_out";
     },
+    sellBasket: (lines) => sellInTransaction(mysql, lines),
   };
 }
