@@ -1,12 +1,15 @@
-import { makesOrder, orderOf, withCancelled } from "../../src/stock/model.js";
+import { makesOrder } from "../../src/stock/ledger.js";
+import { afterRefund } from "../../src/stock/records.js";
 import { claimKey } from "../../src/stock/store.js";
+import { storedAnswer } from "../../src/stock/stored-answer.js";
 
 /** MySQL's tables and the commit procedure, in memory. Each call takes effect at one instant. */
 export class FakeStore {
   items = new Map();
-  holds = new Map();
+  holdParts = new Map();
   orders = new Map();
   receipts = new Map();
+  catalogueVersion = 0;
   /** Every write that was committed, in order, and when. */
   commits = [];
   lockedUntil = new Map();
@@ -17,42 +20,50 @@ export class FakeStore {
   }
 
   /** Gives only what was asked for, so that a round which forgets to ask goes wrong here too. */
-  read({ skus, keys, holdIds, orderIds, claims, setsLimit, isRound }) {
-    const due = isRound ? this.dueHolds().filter(({ sku }) => skus.includes(sku)) : [];
-    const ordersOfHolds = isRound ? holdIds.map((id) => this.holds.get(id)?.orderId) : [];
+  read({ skus, keys, holdIds, orderIds, claims, setsLimit, setsUses, isRound }) {
+    const parts = [...this.holdParts.values()].filter(({ status }) => status !== "removed");
+    const named = parts.filter(({ holdId }) => holdIds.includes(holdId));
+    const due = isRound ? this.dueParts().filter(({ sku }) => skus.includes(sku)) : [];
+    const ordersOfHolds = isRound ? named.map(({ orderId }) => orderId) : [];
     const limited = claims.filter(({ sku }) => setsLimit || this.items.get(sku)?.rules.limitPerBuyer);
     return {
       now: new Date(this.clock.now).toISOString(),
       items: only(this.items, skus),
       receipts: only(this.receipts, keys),
-      holds: only(this.holds, [...due.map(({ holdId }) => holdId), ...holdIds]),
+      holds: byHold(new Set([...due, ...named])),
       orders: only(this.orders, [...orderIds, ...ordersOfHolds]),
       claims: new Map(limited.map((claimant) => [claimKey(claimant), this.claimOf(claimant)])),
+      chainsAbove: new Map(setsUses.map((sku) => [sku, this.chainAbove(sku)])),
+      catalogueVersion: setsUses.length > 0 ? this.catalogueVersion : undefined,
       aheadOfLedger: new Set(),
       moreDue: { ofItems: new Set(), ofClaimants: false },
     };
   }
 
   commit(write) {
+    const rollback = (reason, items) => ({ reason, skus: items.map(({ after }) => after.sku) });
+    if (this.catalogueHasChanged(write)) return rollback("stale", write.items);
     const isLocked = ({ after }) => this.lockedUntil.get(after.sku) > this.clock.now;
     const inTheWay = write.items.filter((item) => isLocked(item) || this.hasChanged(item));
-    const reason = inTheWay.some(isLocked) ? "busy" : "stale";
-    if (inTheWay.length > 0) return { reason, skus: inTheWay.map(({ after }) => after.sku) };
-    if (write.entries.some(({ key }) => this.receipts.has(key))) {
-      return { reason, skus: write.items.map(({ after }) => after.sku) };
-    }
+    if (inTheWay.length > 0) return rollback(inTheWay.some(isLocked) ? "busy" : "stale", inTheWay);
+    if (write.entries.some(({ key }) => this.receipts.has(key))) return rollback("stale", write.items);
 
-    const { items, holds, entries } = structuredClone(write);
-    for (const { after } of items) this.items.set(after.sku, after);
-    for (const hold of holds) this.holds.set(hold.holdId, hold);
+    const { items, holdParts, entries, catalogueVersion } = structuredClone(write);
+    if (catalogueVersion !== undefined) this.catalogueVersion += 1;
+    for (const { before, after } of items) if (after.version !== before?.version) this.items.set(after.sku, after);
+    for (const part of holdParts) this.holdParts.set([part.holdId, part.sku, part.via].join(), part);
     for (const entry of entries) this.append(entry);
     this.commits.push({ write, entries, at: this.clock.now });
     return "committed";
   }
 
-  /** The version check. */
+  /** The version check. It covers the items that were only read too. */
   hasChanged({ before, after }) {
     return this.items.get(after.sku)?.version !== before?.version;
+  }
+
+  catalogueHasChanged({ catalogueVersion }) {
+    return catalogueVersion !== undefined && catalogueVersion !== this.catalogueVersion;
   }
 
   entries(sku, { after, limit }) {
@@ -61,32 +72,50 @@ export class FakeStore {
   }
 
   dueSkus(limit) {
-    return [...new Set(this.dueHolds().map(({ sku }) => sku))].slice(0, limit);
+    return [...new Set(this.dueParts().map(({ sku }) => sku))].slice(0, limit);
   }
 
   append(entry) {
-    if (entry.key !== null) this.receipts.set(entry.key, entry);
-    if (makesOrder(entry)) this.orders.set(entry.orderId, orderOf(entry));
-    if (entry.type !== "refund") return;
-    const order = this.orders.get(entry.orderId);
-    this.orders.set(entry.orderId, withCancelled(order, order.cancelledQuantity + entry.quantity));
+    const { key, type, orderId, sku, via, quantity } = entry;
+    if (key !== null) this.receipts.set(key, entry);
+    if (makesOrder(entry)) {
+      const { order = storedAnswer(entry), parts = [] } = this.orders.get(orderId) ?? {};
+      this.orders.set(orderId, { order, parts: [...parts, { sku, via, quantity }] });
+    } else if (type === "refund" && via === null) {
+      const { order, parts } = this.orders.get(orderId);
+      this.orders.set(orderId, { order: afterRefund(order, [entry]), parts });
+    }
   }
 
-  liveHolds() {
-    return [...this.holds.values()].filter(({ status }) => status === "held");
+  liveParts() {
+    return [...this.holdParts.values()].filter(({ status }) => status === "held");
   }
 
-  dueHolds() {
-    return this.liveHolds().filter(({ expiresAt }) => Date.parse(expiresAt) <= this.clock.now);
+  dueParts() {
+    return this.liveParts().filter(({ expiresAt }) => Date.parse(expiresAt) <= this.clock.now);
   }
 
   claimOf({ sku, buyer }) {
-    return [...this.liveHolds(), ...this.orders.values()]
-      .filter((each) => each.sku === sku && each.buyer === buyer)
-      .reduce((units, { quantity, cancelledQuantity = 0 }) => units + quantity - cancelledQuantity, 0);
+    const signs = { sale: 1, hold: 1, refund: -1, release: -1, expire: -1 };
+    return this.entries(sku, { after: 0 })
+      .filter((entry) => entry.buyer === buyer)
+      .reduce((units, { type, quantity }) => units + (signs[type] ?? 0) * quantity, 0);
+  }
+
+  /** Like the real query, it looks three items up. */
+  chainAbove(sku, levels = 3) {
+    if (levels === 0) return 0;
+    const users = [...this.items.values()].filter(({ uses }) => uses.some((used) => used.sku === sku));
+    return Math.max(0, ...users.map((user) => 1 + this.chainAbove(user.sku, levels - 1)));
   }
 }
 
 function only(table, ids) {
   return new Map(ids.filter((id) => table.has(id)).map((id) => [id, { ...table.get(id) }]));
+}
+
+function byHold(parts) {
+  const holds = new Map();
+  for (const part of parts) holds.set(part.holdId, [...(holds.get(part.holdId) ?? []), { ...part }]);
+  return holds;
 }

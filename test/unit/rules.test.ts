@@ -2,6 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { keyed } from "../../src/stock/commands.js";
 import { decide } from "../../src/stock/decide.js";
+import { readSetFor } from "../../src/stock/read-set.js";
+import { blankItem } from "../../src/stock/records.js";
+import { FakeStore } from "../simulation/fake-store.js";
 
 const sku = fc.constant("x");
 const small = fc.integer({ min: 0, max: 8 });
@@ -93,4 +96,40 @@ test("a bug in one command fails that command, and leaves no trace in its neighb
   expect(outcomes.map(({ code, answer }) => code ?? answer.remaining)).toEqual([5, 4, "internal_error", 2]);
   expect(entries.map(({ seq }) => seq)).toEqual([1, 2, 3]);
   expect(item).toMatchObject({ remaining: 2, sold: 3 });
+});
+
+/** Decides commands on three items as they are now. `commit` says whether the version check lets a write in. */
+function shopWithoutLocks() {
+  const skus = ["a", "b", "c"];
+  const rows = skus.map((sku) => ({ ...blankItem(sku), remaining: 9, booked: 9 }));
+  const store = new FakeStore({ now: 0 }, rows);
+  let ids = 0;
+  function plan(command) {
+    const requests = [keyed(command, `key-${ids++}`, skus)];
+    const stamp = { node: "n", fences: new Map(skus.map((sku) => [sku, null])), newId: () => `id-${ids++}` };
+    const { outcomes, write } = decide(store.read(readSetFor(skus, requests)), requests, stamp);
+    return { ...outcomes[0].answer, commit: () => store.commit(write) === "committed" };
+  }
+  return plan;
+}
+
+const ones = (...skus) => skus.map((sku) => ({ sku, quantity: 1 }));
+
+test.for([
+  ["a line is added, and the hold confirmed", { type: "change", lines: ones("a", "b", "c") }, { type: "confirm" }],
+  ["two changes drop a line each", { type: "change", lines: ones("a") }, { type: "change", lines: ones("b") }],
+])("without locks, only one write gets in when %s", ([, ...commands]) => {
+  const plan = shopWithoutLocks();
+  const { holdId, commit } = plan({ type: "hold", lines: ones("a", "b"), ttlSeconds: 60 });
+  commit();
+  const racing = commands.map((command) => plan({ ...command, sku: "a", holdId, buyer: null }));
+  expect(racing.map(({ commit }) => commit())).toEqual([true, false]);
+});
+
+test("without locks, only one write gets in when two lines of an order are refunded", () => {
+  const plan = shopWithoutLocks();
+  const { orderId, commit } = plan({ type: "sell", lines: ones("a", "b") });
+  commit();
+  const racing = ["a", "b"].map((sku) => plan({ type: "refund", sku: "a", orderId, lines: ones(sku), restock: true }));
+  expect(racing.map(({ commit }) => commit())).toEqual([true, false]);
 });

@@ -1,18 +1,20 @@
 import type { ChangeHold } from "../commands.js";
 import type { Change, Draft } from "../draft.js";
-import { summed } from "../lines.js";
+import { skusOf, summed } from "../lines.js";
 import type { Line } from "../model.js";
 import { type HoldPart, holdOf } from "../records.js";
 import { Refusal } from "../refusal.js";
 import { type Part, partKey, partsOf, shareOf } from "../uses.js";
 import { refuseDemand, refuseSize } from "./admission.js";
 import { holdPosting, liveParts, noChange } from "./holds.js";
+import { relyOn } from "./rely-on.js";
 
 /** Gives a hold new lines. Only the difference is taken or returned, and only an item that is wanted more can refuse. */
 export function changeHold(draft: Draft, { holdId, lines, buyer }: ChangeHold): Change | Refusal {
   const held = liveParts(draft, holdId);
   if (held instanceof Refusal) return held;
   const wanted = lines.flatMap((line) => partsFor(line, held, draft));
+  relyOn(draft, [...held, ...wanted]);
   const returned = held.map(({ sku, quantity }) => ({ sku, quantity: -quantity }));
   const growth = summed([...wanted, ...returned]).filter(({ quantity }) => quantity > 0);
   const refusal = refuseSize(wanted) ?? refuseDemand(draft, growth, buyer);
@@ -20,11 +22,11 @@ export function changeHold(draft: Draft, { holdId, lines, buyer }: ChangeHold): 
 
   // The returns come first, so that a swap within one shared item never takes its stock below zero.
   const steps = differences(held, wanted).sort((a, b) => Math.sign(a.more) - Math.sign(b.more));
-  if (steps.length === 0) return noChange(holdOf(held, draft.now));
-  return {
-    postings: steps.map(({ part, more }) => holdPosting(more > 0 ? "hold" : "release", part, Math.abs(more))),
-    holdParts: steps.map(({ part }) => part),
-  };
+  const postings = steps.map(({ part, more }) => holdPosting(more > 0 ? "hold" : "release", part, Math.abs(more)));
+  // Without an entry on an item that the hold had, a round that has read the old lines could still confirm those.
+  const oldSkus = new Set(skusOf(held));
+  if (!postings.some(({ sku }) => oldSkus.has(sku))) postings.push(...noChange(holdOf(held, draft.now)).postings);
+  return { postings, holdParts: steps.map(({ part }) => part) };
 }
 
 /** A line that does not grow keeps the proportions that it was taken in. One that grows takes what its item uses now. */
