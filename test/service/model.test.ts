@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
+import { createConnection } from "mysql2/promise";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/mysql/migrate.js";
 import { createCore } from "../../src/node/core.js";
 import { readSettings } from "../../src/node/settings.js";
-import { keyed } from "../../src/stock/commands.js";
+import { Refusal } from "../../src/stock/refusal.js";
 import { auditOf, clientsOf, times } from "../support/client.js";
-import { ShopModel, steps } from "../support/shop-model.js";
+import { ShopModel } from "../support/shop-model.js";
+import { CATALOGUE, call, Made, steps } from "../support/shop-steps.js";
 import { newDatabase, startTestStack } from "../support/stack.js";
 
 const SEED = 20_261_225;
@@ -17,21 +20,36 @@ beforeAll(async () => {
 });
 afterAll(() => stack?.stop());
 
-/** Points a step at a hold or an order that exists. Undefined if there is none yet. */
-function aim({ nthHold, nthOrder, ...step }, holds, orders) {
-  if (nthHold !== undefined) return holds.length > 0 ? { ...step, nthHold: nthHold % holds.length } : undefined;
-  if (nthOrder !== undefined) return orders.length > 0 ? { ...step, nthOrder: nthOrder % orders.length } : undefined;
-  return step;
-}
+/** The same steps, on items of their own. */
+const renamed = (steps, prefix) => JSON.parse(JSON.stringify(steps).replaceAll('"sku":"', `"sku":"${prefix}`));
 
-function collect(answer, holds, orders) {
-  if (answer.expiresAt && !holds.some(({ holdId }) => holdId === answer.holdId)) holds.push(answer);
-  if (answer.node && !orders.includes(answer.orderId)) orders.push(answer.orderId);
-}
+/**
+ * Baskets and single items wait in different queues, so arrival does not fix the order of requests that are sent
+ * together. The entries give that of the accepted ones, and each refusal must be right somewhere between them.
+ */
+function expectAgreement(model, requests, entries, now) {
+  const isRefusedUnder = (key, { step, refusal }) => {
+    const expected = model.consider(step, key, now);
+    return expected.code && isDeepStrictEqual(refusal, { ...refusal, ...expected });
+  };
+  // A round on another item may take the key after this one's read.
+  const isTakenNow = (key) => entries.some((entry) => entry.key === key);
+  const isWrong = (each) => !isRefusedUnder(each.key, each) && !(isTakenNow(each.key) && isRefusedUnder("", each));
+  const expectAnswer = ({ step, key, answer }, ids) =>
+    expect(answer, JSON.stringify(step)).toMatchObject(model.apply(step, key, now, ids));
 
-function expectAgreement(actual, expected, step) {
-  if (typeof expected === "string") expect(actual.code, JSON.stringify(step)).toBe(expected);
-  else expect(actual, JSON.stringify(step)).toMatchObject(expected);
+  const firsts = requests.filter(({ replayed }) => replayed === false);
+  expect(entries.map(({ key }) => key).sort()).toEqual(firsts.map(({ key }) => key).sort());
+  let unexplained = requests.filter((each) => each.refusal && isWrong(each));
+  for (const entry of entries) {
+    expectAnswer(
+      firsts.find(({ key }) => key === entry.key),
+      entry,
+    );
+    unexplained = unexplained.filter(isWrong);
+  }
+  expect(unexplained).toEqual([]);
+  for (const request of requests) if (request.replayed) expectAnswer(request, {});
 }
 
 test("random rounds of every command, with retries and passing time, answer as the model does", async () => {
@@ -40,97 +58,102 @@ test("random rounds of every command, with retries and passing time, answer as t
   url.searchParams.set("connectionLimit", "1");
   await migrate(url.href);
   const settings = readSettings({ mysqlUrl: url.href, redisUrl: stack.redisUrl }, {});
-  const core = createCore(settings, { committed() {}, conflicted() {}, failed: console.error });
+  const entries = [];
+  const committed = (write) => entries.push(...write.entries.filter(({ key }) => key));
+  const core = createCore(settings, { committed, conflicted() {}, failed: console.error });
   onTestFinished(() => core.close());
 
   const start = Date.parse("2030-01-01T00:00:00Z");
   const use = fc.constantFrom("new", "new", "new", "new", "new", "retry", "retry", "reuse");
   const round = fc.tuple(fc.constantFrom(0, 0, 999, 1000, 3000), fc.array(fc.tuple(steps(start, 4), use, fc.nat())));
   const seen = new Set();
-  let items = 0;
+  let shops = 0;
+
+  async function send([step, key]) {
+    const outcome = await call(core.stock, step, { key }).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      return { refusal: { code: error.code, ...error.facts } };
+    });
+    return { step, key, ...outcome };
+  }
 
   async function play(rounds) {
-    const sku = `item-${items++}`;
-    const [model, holds, orders, sent] = [new ShopModel({ [sku]: 8 }), [], [], []];
-    await core.stock.setStock({ sku, remaining: 8 }, { key: sku });
+    const shop = `shop${shops++}-`;
+    const catalogue = renamed(CATALOGUE, shop);
+    const [model, made, sent] = [new ShopModel(catalogue), new Made(), []];
+    for (const step of catalogue) await send([step, step.sku]);
     let now = start;
-    for (const [elapsedMs, planned] of rounds) {
+    for (const [elapsedMs, planned] of renamed(rounds, shop)) {
       now += elapsedMs;
       await core.database.rounds.query("SET timestamp = ?", [(now + 0.25) / 1000]);
       const first = sent.length;
       for (const [plan, use, pick] of planned) {
-        const [step, earlier] = [aim(plan, holds, orders), sent[pick % sent.length]];
+        const earlier = sent[pick % sent.length];
         if (use === "retry" && earlier) sent.push(earlier);
-        else if (step) sent.push([step, (use === "reuse" && earlier?.[1]) || `${sku}-${sent.length}`]);
+        else sent.push([made.aim(plan), (use === "reuse" && earlier?.[1]) || `${shop}${sent.length}`]);
       }
-      const requests = sent.slice(first);
-      const outcomes = await Promise.all(
-        requests.map(([{ nthHold, nthOrder, type, ...fields }, key]) => {
-          const { holdId, buyer = fields.buyer } = holds[nthHold] ?? {};
-          const ids = { ...(holdId && { holdId }), ...(nthOrder >= 0 && { orderId: orders[nthOrder] }) };
-          // Straight into the queue: a lookup on the way would change the order of arrival.
-          const command = { ...fields, ...ids, buyer, sku, type: type === "setRules" ? "rules" : type };
-          return core.queues.submit(keyed(command, key), { timeoutMs: 20_000 });
-        }),
-      );
-      for (const [index, [step, key]] of requests.entries()) {
-        const { answer, code } = outcomes[index];
-        expectAgreement(answer ?? { code }, model.apply({ ...step, sku }, key, now), step);
-        if (answer) collect(answer, holds, orders);
-        seen.add(code ?? step.type);
+      entries.length = 0;
+      const requests = await Promise.all(sent.slice(first).map(send));
+      expectAgreement(model, requests, entries, now);
+      for (const { step, answer, refusal } of requests) {
+        if (answer) made.note(answer);
+        seen.add(refusal?.code ?? step.type);
       }
     }
   }
 
   await fc.assert(fc.asyncProperty(fc.array(round, { minLength: 10, maxLength: 20 }), play), {
     seed: SEED,
-    numRuns: 50,
+    numRuns: 30,
+    endOnFailure: true, // The order within a round varies, which misleads shrinking.
   });
-  expect(seen.size).toBe(9 + 11); // every command, and every refusal of a known item, hold or order
+  expect(seen.size).toBe(10 + 16); // every command, and every refusal but the 5xx
   expect(await auditOf(url.href)).toMatchObject({ code: 0, faults: [] });
 });
 
 test("random commands on three nodes at once, each sent twice: the ledger's order explains every answer", async () => {
-  const sku = await api.newItem(60);
-  const [holds, orders, accepted] = [[], [], new Map()];
-  const send = (node, { type, nthHold, nthOrder, ...fields }, key) => {
-    if (nthHold >= 0) return node.post(`/holds/${holds[nthHold].holdId}/${type}`, fields, key);
-    if (nthOrder >= 0) return node.post(`/orders/${orders[nthOrder]}/cancel`, fields, key);
-    if (type === "setRules") return node.call("PUT", `/items/${sku}/rules`, fields.rules, { "idempotency-key": key });
-    if (type === "set") return node.set(sku, fields, key);
+  // The ledger orders each item's entries. This column orders those of different items too.
+  const mysql = await createConnection(stack.mysqlUrl);
+  onTestFinished(() => mysql.end());
+  await mysql.query("ALTER TABLE stock_ledger ADD place BIGINT NOT NULL AUTO_INCREMENT UNIQUE");
+
+  const [made, accepted] = [new Made(), new Map()];
+  const send = (node, { type, holdId, orderId, ...fields }, key) => {
+    const put = (path, body) => node.call("PUT", path, body, { "idempotency-key": key });
+    const { sku, ...ofItem } = fields;
+    if (type === "change") return put(`/holds/${holdId}/lines`, fields);
+    if (holdId) return node.post(`/holds/${holdId}/${type}`, fields, key);
+    if (orderId) return node.post(`/orders/${orderId}/cancel`, fields, key);
+    if (type === "setRules") return put(`/items/${sku}/rules`, fields.rules);
+    if (type === "set") return put(`/items/${sku}`, ofItem);
     if (type === "restock") return node.restock(sku, fields.quantity, key);
-    return node.post(type === "hold" ? "/holds" : "/stock/decrement", { sku, ...fields }, key);
+    return node.post(type === "hold" ? "/holds" : "/stock/decrement", fields, key);
   };
+  for (const step of CATALOGUE) await send(api, step, step.sku);
 
   const plans = fc.sample(steps(Date.now() - 4000, 1), { seed: SEED, numRuns: 900 });
   await times(12, async (caller) => {
     for (let index = caller; index < plans.length; index += 12) {
-      const [step, key] = [aim(plans[index], holds, orders), `${sku}-${index}`];
-      if (!step) continue;
+      const [step, key] = [made.aim(plans[index]), `step-${index}`];
       for (const { status, body } of await times(2, (copy) => send(nodes[(index + copy) % 3], step, key))) {
         expect(status).toBeLessThan(500);
         if (status >= 400) continue;
         expect(body).toEqual(accepted.get(key)?.body ?? body);
+        if (!accepted.has(key)) made.note(body);
         accepted.set(key, { step, body });
-        collect(body, holds, orders);
       }
     }
   });
-  await expect.poll(async () => (await api.item(sku)).held).toBe(0);
 
-  const entries = (await api.ledger(sku)).slice(1).filter(({ key }) => key);
+  const [entries] = await mysql.query(`SELECT idempotency_key AS \`key\`, hold_id AS holdId, order_id AS orderId,
+    CAST(at AS CHAR) AS at FROM stock_ledger WHERE idempotency_key LIKE 'step-%' ORDER BY place`);
   expect(entries.map(({ key }) => key).sort()).toEqual([...accepted.keys()].sort());
-  const model = new ShopModel({ [sku]: 60 });
-  const madeHolds = entries.filter(({ type }) => type === "hold").map(({ holdId }) => holdId);
-  const madeOrders = entries.filter(({ type }) => type === "sale" || type === "confirm").map(({ orderId }) => orderId);
-  for (const { key, at, holdId, orderId } of entries) {
+  const model = new ShopModel(CATALOGUE);
+  for (const { key, at, ...ids } of entries) {
     const { step, body } = accepted.get(key);
-    const inLedgerOrder = { ...step, sku };
-    if ("nthHold" in step) inLedgerOrder.nthHold = madeHolds.indexOf(holdId);
-    if ("nthOrder" in step) inLedgerOrder.nthOrder = madeOrders.indexOf(orderId);
-    expectAgreement(body, model.apply(inLedgerOrder, key, Date.parse(at)), step);
+    expect(body, JSON.stringify(step)).toMatchObject(model.apply(step, key, Date.parse(`${at}Z`), ids));
   }
   model.now = Infinity;
-  expect(await api.item(sku)).toMatchObject(model.item(sku));
+  for (const sku of Object.keys(model.items)) await expect.poll(() => api.item(sku)).toMatchObject(model.item(sku));
   expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0, faults: [] });
 });

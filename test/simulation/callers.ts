@@ -1,4 +1,5 @@
 import { Refusal } from "../../src/stock/refusal.js";
+import { call, Made } from "../support/shop-steps.js";
 import { OUTSIDE } from "./clock.js";
 import { liveNodes } from "./node.js";
 
@@ -11,8 +12,7 @@ export const TRY_AGAIN = ["unavailable", "overloaded", "outcome_unknown"];
 /** Sends requests, and records each attempt in `world.attempts`. */
 export class Callers {
   requests = [];
-  holdIds = [];
-  orderIds = [];
+  made = new Made();
 
   constructor(world) {
     this.world = world;
@@ -34,17 +34,8 @@ export class Callers {
     const earlier = random.pick(this.requests.slice(-RECENT));
     if (earlier && random.chance(0.08)) return earlier;
     const key = earlier && random.chance(0.05) ? earlier.key : `key-${this.requests.length}`;
-    this.requests.push({ key, step: this.aim(plan) });
+    this.requests.push({ key, step: this.made.aim(plan) });
     return this.requests.at(-1);
-  }
-
-  /** Points a step at an item, or at a recent hold or order. */
-  aim({ nthHold, nthOrder, ...step }) {
-    const { random, skus } = this.world;
-    const recent = (ids) => random.pick(ids.slice(-RECENT)) ?? "none";
-    if (nthHold !== undefined) return { ...step, holdId: recent(this.holdIds) };
-    if (nthOrder !== undefined) return { ...step, orderId: recent(this.orderIds) };
-    return { ...step, sku: random.pick(skus) };
   }
 
   async repeatUntilAnswered(request) {
@@ -55,8 +46,7 @@ export class Callers {
       node = random.pick(others);
       if (!node) return;
       const { answer, code } = await this.attempt(node, request);
-      if (answer?.expiresAt) this.holdIds.push(answer.holdId);
-      if (answer?.node) this.orderIds.push(answer.orderId);
+      if (answer) this.made.note(answer);
       if (answer || (code && !TRY_AGAIN.includes(code))) return;
       await clock.moveTo(OUTSIDE, random.between(0, 100));
     }
@@ -84,7 +74,7 @@ export class Callers {
       clock.schedule(node, 1, async () => {
         attempt.arrivedAt = clock.now;
         const outcome = await call(node.stock, step, { key, hasGone: () => hasGone }).catch((error) => {
-          if (error instanceof Refusal) return { code: error.code };
+          if (error instanceof Refusal) return { code: error.code, facts: error.facts };
           node.bugs.push(error);
           return { code: "internal_error" };
         });
@@ -93,10 +83,4 @@ export class Callers {
       });
     });
   }
-}
-
-function call(stock, { type, holdId, ...fields }, caller) {
-  if (holdId) return stock[`${type}Hold`]({ id: holdId, ...fields }, caller);
-  if (type === "setRules") return stock.setRules({ sku: fields.sku, ...fields.rules }, caller);
-  return stock[{ hold: "placeHold", set: "setStock" }[type] ?? type](fields, caller);
 }

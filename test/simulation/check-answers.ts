@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { ShopModel } from "../support/shop-model.js";
+import { isSameRequest, ShopModel } from "../support/shop-model.js";
 import { TRY_AGAIN } from "./callers.js";
 import { describeAttempt } from "./history.js";
 
@@ -24,37 +24,31 @@ export function checkAnswers(world) {
 }
 
 class Replay {
-  holdIds = [];
-  orderIds = [];
   /** For each key, the step that was committed under it, and when. */
   committed = new Map();
 
   constructor(world) {
     this.world = world;
-    this.model = new ShopModel(world.stock);
+    this.model = new ShopModel(world.catalogue);
     this.unexplained = new Set(world.attempts.filter(({ code }) => code && !TRY_AGAIN.includes(code)));
   }
 
   apply(entry, at) {
-    const { key, type, holdId, orderId } = entry;
+    const { key, holdId, orderId } = entry;
     const attempts = this.world.attempts.filter((attempt) => attempt.key === key);
     const author = attempts.find((attempt) => mayHaveWritten(attempt, entry));
     assert(author, `${key} was committed by an attempt that was told that it changed nothing`);
     assert(!this.committed.has(key), `${key} was committed twice`);
     this.committed.set(key, { step: author.step, at });
 
-    const expected = this.model.apply(this.forModel(author.step), key, Date.parse(entry.at));
-    assert(
-      typeof expected !== "string",
-      `the model says ${expected}, but this was committed: ${describeAttempt(author)}`,
-    );
-    if (type === "hold") this.holdIds.push(holdId);
-    if (type === "sale" || type === "confirm") this.orderIds.push(orderId);
+    const expected = this.model.apply(author.step, key, Date.parse(entry.at), { holdId, orderId });
+    if (expected.code)
+      assert.fail(`the model says ${expected.code}, but this was committed: ${describeAttempt(author)}`);
 
     const accepted = attempts.filter(({ answer }) => answer);
     const whole = { ...accepted[0]?.answer, ...expected, ...(holdId && { holdId }), ...(orderId && { orderId }) };
     for (const attempt of accepted) {
-      if (isDeepStrictEqual(attempt.step, author.step) && isDeepStrictEqual(attempt.answer, whole)) continue;
+      if (isSameRequest(attempt.step, author.step) && isDeepStrictEqual(attempt.answer, whole)) continue;
       assert.fail(`the model answers ${JSON.stringify(whole)}, unlike ${describeAttempt(attempt)}`);
     }
   }
@@ -68,11 +62,14 @@ class Replay {
     }
   }
 
-  modelRefuses({ step, key, code }, now) {
-    const refusesUnder = (key) => this.model.copy().apply(this.forModel(step), key, now) === code;
+  modelRefuses({ step, key, code, facts }, now) {
+    const refusesUnder = (key) => {
+      const expected = this.model.consider(step, key, now);
+      return expected.code === code && isDeepStrictEqual({ code, ...facts }, { ...facts, ...expected });
+    };
     // Another item may take the key between a round's read and its commit. The version check does not cover that.
     const other = this.committed.get(key);
-    const tookKeyMeanwhile = other && other.at >= now && !isDeepStrictEqual(other.step, step);
+    const tookKeyMeanwhile = other && other.at >= now && !isSameRequest(other.step, step);
     return refusesUnder(key) || (tookKeyMeanwhile && refusesUnder("an unused key"));
   }
 
@@ -83,16 +80,10 @@ class Replay {
       assert.fail(`acknowledged, but not committed: ${describeAttempt(attempt)}`);
     }
     this.model.now = Infinity;
-    for (const { sku, remaining, held, sold } of this.world.store.items.values()) {
-      assert.deepEqual({ sku, remaining, held, sold }, { sku, ...this.model.item(sku) });
+    for (const { version, booked, ...row } of this.world.store.items.values()) {
+      const { available, remaining, ...item } = this.model.item(row.sku);
+      assert.deepEqual(row, { ...item, remaining: remaining ?? 0 }, `the model ends with another "${row.sku}"`);
     }
-  }
-
-  /** The model counts holds and orders in the order of their making. */
-  forModel({ holdId, orderId, ...step }) {
-    if (holdId) return { ...step, nthHold: this.holdIds.indexOf(holdId) };
-    if (orderId) return { ...step, nthOrder: this.orderIds.indexOf(orderId) };
-    return step;
   }
 }
 

@@ -6,7 +6,7 @@ import { liveNodes } from "./node.js";
 /** Throws at the first promise that a finished simulation broke. */
 export function check(world) {
   for (const { bugs } of world.nodes) if (bugs.length > 0) throw bugs[0];
-  assert.deepEqual(world.store.liveHolds(), [], "holds were never expired");
+  assert.deepEqual(world.store.liveParts(), [], "holds were never expired");
   checkAnswers(world);
   for (const attempt of world.attempts) checkDeadline(attempt, world.timeoutMs);
   for (const node of world.nodes) checkReports(node, world.store.commits);

@@ -3,13 +3,16 @@ import { OUTSIDE } from "./clock.js";
 
 const TTL_MS = 2000;
 
-/** A lock that cannot be trusted. It is not fair, and leases are not renewed. */
+/** A lock that cannot be trusted. Leases are not renewed, and it is fair only on request. */
 export class FakeLock {
   holders = new Map();
   /** The leases that a node was given and has not released. */
   unreleased = new Set();
   unavailableUntil = 0;
   lastFence = 0;
+  isFair = false;
+  /** Those who wait, in order of arrival. */
+  waiters = new Set();
 
   constructor(world) {
     this.world = world;
@@ -21,14 +24,18 @@ export class FakeLock {
 
   async acquire(node, key, waitMs) {
     const { clock, random, faults } = this.world;
-    if (faults.strikes("lock is skipped")) return { fence: null, release: async () => {} };
+    if (this.world.goesWithoutLock || faults.strikes("lock is skipped"))
+      return { fence: null, release: async () => {} };
     const giveUpAt = clock.now + waitMs;
     await clock.moveTo(OUTSIDE, random.between(1, 3));
-    let result = this.tryToGrant(node, key);
+    const waiter = { node, key };
+    this.waiters.add(waiter);
+    let result = this.tryToGrant(waiter);
     while (result === "held" && clock.now < giveUpAt) {
-      await clock.moveTo(OUTSIDE, random.between(2, 60));
-      result = this.tryToGrant(node, key);
+      await clock.moveTo(OUTSIDE, random.between(2, this.isFair ? 6 : 60));
+      result = this.tryToGrant(waiter);
     }
+    this.waiters.delete(waiter);
     await clock.moveTo(node, faults.strikes("lock is slow") ? random.between(100, 1000) : 1);
     if (result === "held") throw timeoutError(key, waitMs);
     if (result === "unavailable") throw unavailableError(key);
@@ -36,13 +43,15 @@ export class FakeLock {
     return { fence: result.fence, release: () => this.release(result) };
   }
 
-  tryToGrant(node, key) {
+  tryToGrant(waiter) {
+    const { node, key } = waiter;
     const { clock, random, faults } = this.world;
     if (faults.strikes("lock goes unavailable")) {
       this.unavailableUntil = Math.max(this.unavailableUntil, clock.now + random.between(50, 2000));
     }
     if (clock.now < this.unavailableUntil) return "unavailable";
     if (this.holders.get(key)?.until > clock.now && !faults.strikes("lock is granted twice")) return "held";
+    if (this.isFair && [...this.waiters].find((each) => each.key === key) !== waiter) return "held";
     const grant = { node, key, fence: ++this.lastFence, until: clock.now + TTL_MS };
     this.holders.set(key, grant);
     return grant;

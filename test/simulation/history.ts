@@ -1,7 +1,8 @@
 const time = (ms) => (ms === undefined ? "never" : new Date(ms).toISOString().slice(14, -1));
 
-export function describeAttempt({ key, step, node, arrivedAt, answeredAt, answer, replayed, code }) {
-  const outcome = code ?? (answer ? `${replayed ? "replayed " : ""}${JSON.stringify(answer)}` : "no answer");
+export function describeAttempt({ key, step, node, arrivedAt, answeredAt, answer, replayed, code, facts }) {
+  const said = `${code ?? (replayed ? "replayed" : "accepted")} ${JSON.stringify(answer ?? facts ?? {})}`;
+  const outcome = code || answer ? said : "no answer";
   return `${time(arrivedAt)} to ${time(answeredAt)} ${node.name} ${key} ${JSON.stringify(step)}: ${outcome}`;
 }
 

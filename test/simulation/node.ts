@@ -1,4 +1,5 @@
 import { LockError } from "../../src/lock/index.js";
+import { KnownUses } from "../../src/stock/rounds/known-uses.js";
 import { LostReplies } from "../../src/stock/rounds/lost-replies.js";
 import { CommandQueues } from "../../src/stock/rounds/queues.js";
 import { Sweeper } from "../../src/stock/rounds/sweeper.js";
@@ -9,7 +10,7 @@ import { storeClient } from "./store-client.js";
 /** The real parts, wired as in src/node/core.ts. A node is also a process of the clock. */
 export function startNode(world) {
   const name = `node${world.nodes.length + 1}`;
-  const node = { name, frozenUntil: 0, isDead: false, freezes: [], reported: [], bugs: [] };
+  const node = { name, frozenUntil: 0, isDead: false, commitLagMs: 0, freezes: [], reported: [], bugs: [] };
   const store = storeClient(world, node);
   let ids = 0;
   const rounds = {
@@ -17,6 +18,7 @@ export function startNode(world) {
     newId: () => `${name}-${++ids}`,
     lock: world.lock.clientFor(node),
     store,
+    knownUses: new KnownUses(),
     lostReplies: new LostReplies(store),
     observer: {
       committed: (write) => node.reported.push(write),
@@ -46,6 +48,10 @@ export async function disturbNodes(world) {
     }
     await new Promise((resolve) => setTimeout(resolve, random.between(1, 200)));
   }
+}
+
+export function stopSweeping(world) {
+  for (const node of liveNodes(world)) world.clock.schedule(node, 0, () => node.sweeper.stop());
 }
 
 export function liveNodes({ nodes }) {

@@ -8,11 +8,11 @@ import { simulate } from "./simulate.js";
 
 const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
 
-const COMMANDS = ["sell", "hold", "confirm", "extend", "cancel", "refund", "restock", "set", "setRules"];
+const COMMANDS = ["sell", "hold", "confirm", "change", "extend", "cancel", "refund", "restock", "set", "setRules"];
 const REFUSALS = [
   ...["sold_out", "stock_changed", "limit_reached", "buyer_required", "not_open", "closed", "invalid_request"],
   ...["hold_expired", "hold_cancelled", "hold_confirmed", "unknown_item", "unknown_hold", "unknown_order"],
-  ...["idempotency_key_reused", "unavailable", "overloaded", "outcome_unknown"],
+  ...["stock_held", "item_in_use", "idempotency_key_reused", "unavailable", "overloaded", "outcome_unknown"],
 ];
 const SITUATIONS = [
   "replay",
@@ -21,7 +21,13 @@ const SITUATIONS = [
   "commit after the answer",
   "expiry without the lock",
   "round of several items",
+  "item that was only read",
+  "change of uses",
+  "basket",
+  "refund through another item",
 ];
+
+const isOnlyRead = ({ before, after }) => before?.version === after.version;
 
 /** What a simulation met. Checks that pass mean little if nothing happened. */
 function* whatHappened({ faults, seen, attempts, store }) {
@@ -29,6 +35,7 @@ function* whatHappened({ faults, seen, attempts, store }) {
   yield* seen;
   for (const { step, answer, replayed, code } of attempts) {
     if (code) yield code;
+    if (answer?.lines?.length > 1) yield "basket";
     if (answer) yield replayed ? "replay" : step.type;
   }
   for (const { write, entries, at } of store.commits) {
@@ -37,6 +44,9 @@ function* whatHappened({ faults, seen, attempts, store }) {
     if (authors.length === 1 && authors[0].answeredAt < at) yield "commit after the answer";
     if (entries.every(({ type, fence }) => type === "expire" && fence === null)) yield "expiry without the lock";
     if (write.items.length > 1) yield "round of several items";
+    if (write.items.some(isOnlyRead)) yield "item that was only read";
+    if (write.catalogueVersion !== undefined) yield "change of uses";
+    if (entries.some(({ type, via }) => type === "refund" && via)) yield "refund through another item";
   }
 }
 
@@ -56,12 +66,35 @@ test("the same seed gives the same history, and another seed another", async () 
   expect(historyOf(await simulate(1))).toEqual(history);
 });
 
-test("a store without the version check is caught", async () => {
-  class WithoutVersionCheck extends FakeStore {
-    hasChanged = () => false;
+class WithoutVersionCheck extends FakeStore {
+  hasChanged = () => false;
+}
+
+class WithoutCheckOfReadItems extends FakeStore {
+  hasChanged = (item) => !isOnlyRead(item) && super.hasChanged(item);
+}
+
+class WithoutCatalogueCheck extends FakeStore {
+  catalogueHasChanged = () => false;
+}
+
+test.for([
+  ["the version check", { Store: WithoutVersionCheck }],
+  ["a check of the items that were only read", { Store: WithoutCheckOfReadItems, goesWithoutLock: true }],
+  [
+    "a check of the catalogue's version",
+    { Store: WithoutCatalogueCheck, goesWithoutLock: true, onlyChangesUses: true },
+  ],
+])("a store without %s is caught", async ([, options]) => {
+  for (const seed of SEEDS) {
+    const world = await simulate(seed, options);
+    try {
+      checkAnswers(world);
+    } catch (error) {
+      expect(error.message).toMatch(/^the model/);
+      // It is the store's fault, and not the mix's.
+      return check(await simulate(seed, { ...options, Store: FakeStore }));
+    }
   }
-  async function checkAllSeeds() {
-    for (const seed of SEEDS) checkAnswers(await simulate(seed, { Store: WithoutVersionCheck }));
-  }
-  await expect(checkAllSeeds()).rejects.toThrow(/^the model/);
+  expect.fail("No seed showed it");
 });

@@ -1,12 +1,12 @@
 import fc from "fast-check";
-import { blankItem } from "../../src/stock/model.js";
-import { steps } from "../support/shop-model.js";
+import { blankItem } from "../../src/stock/records.js";
+import { CATALOGUE, links, steps } from "../support/shop-steps.js";
 import { Callers } from "./callers.js";
 import { Clock, OUTSIDE } from "./clock.js";
 import { FakeLock } from "./fake-lock.js";
 import { FakeStore } from "./fake-store.js";
 import { Faults } from "./faults.js";
-import { disturbNodes, liveNodes, startNode } from "./node.js";
+import { disturbNodes, startNode, stopSweeping } from "./node.js";
 import { seededRandom } from "./random.js";
 
 const START = Date.parse("2030-01-01T00:00:00Z");
@@ -16,10 +16,14 @@ const MAX_TTL_SECONDS = 3;
 const CALM_MS = 10_000;
 
 /** Plays one seed: requests under faults, then a calm. Gives the world as it ended, with all that happened in it. */
-export async function simulate(seed, { Store = FakeStore } = {}) {
-  const world = createWorld(seed, Store);
+export async function simulate(seed, options = {}) {
+  const world = createWorld(seed, options);
   const { clock, random, faults, lock } = world;
-  const plans = fc.sample(steps(START, MAX_TTL_SECONDS), { seed, numRuns: REQUESTS });
+  // Two basket rounds overlap only if several locks fail at once, as they do while Redis is away.
+  world.goesWithoutLock = options.goesWithoutLock ?? random.chance(0.25);
+  // Changes of `uses` are too rare in the usual mix to race each other.
+  const { onlyChangesUses = random.chance(0.1) } = options;
+  const plans = fc.sample(onlyChangesUses ? links : steps(START, MAX_TTL_SECONDS), { seed, numRuns: REQUESTS });
 
   await clock.run(random, async () => {
     for (let count = random.between(2, 4); count > 0; count--) startNode(world);
@@ -29,22 +33,24 @@ export async function simulate(seed, { Store = FakeStore } = {}) {
     // Holds must expire even if Redis never comes back.
     if (random.chance(0.5)) lock.unavailableUntil = Infinity;
     await clock.moveTo(OUTSIDE, CALM_MS);
-    for (const node of liveNodes(world)) clock.schedule(node, 0, () => node.sweeper.stop());
+    stopSweeping(world);
   });
   return world;
 }
 
-function createWorld(seed, Store) {
+export function createWorld(seed, { Store = FakeStore, catalogue = CATALOGUE }) {
   const random = seededRandom(seed);
   const clock = new Clock(START);
-  const stock = { cap: 12, mug: 4 };
-  const rows = Object.entries(stock).map(([sku, remaining]) => ({ ...blankItem(sku), remaining, booked: remaining }));
+  const rows = catalogue.map(({ type, remaining = 0, ...item }) => ({
+    ...blankItem(item.sku),
+    ...item,
+    remaining,
+    booked: remaining,
+  }));
   const world = {
     random,
     clock,
-    stock,
-    // One item is hot, and one does not exist until its stock is set.
-    skus: ["cap", "cap", "cap", "mug", "new"],
+    catalogue,
     timeoutMs: random.pick([300, 1000]),
     queueLimit: random.pick([3, 100, 100]),
     faults: new Faults(random),

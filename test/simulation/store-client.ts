@@ -37,7 +37,7 @@ export function storeClient({ clock, random, faults, store, timeoutMs }, node) {
       store.lockedUntil.set(random.pick(write.items).after.sku, clock.now + random.between(10, 2 * timeoutMs));
     }
     return send(() => store.commit(write), {
-      thereMs: faults.strikes("commit is lost") ? Infinity : travelMs("commit is late"),
+      thereMs: faults.strikes("commit is lost") ? Infinity : travelMs("commit is late") + node.commitLagMs,
       backMs: faults.strikes("commit's reply is lost") ? Infinity : travelMs("commit's reply is slow"),
     });
   }

@@ -1,160 +1,277 @@
-import fc from "fast-check";
+const NO_RULES = { limitPerBuyer: null, opensAt: null, closesAt: null };
+const NO_ITEM = { stock: 0, unlimited: false, rules: NO_RULES, uses: [] };
 
-/** The contract, as plainly as it can be written. Nothing is stored that can be counted, and it shares no code. */
+/**
+ * The contract, as plainly as it can be written. Nothing is stored that can be counted, and it shares no code.
+ * Each command gives a refusal, or a function that carries it out. So a step can be tried without being taken.
+ */
 export class ShopModel {
   items = {}; // an item's `stock` is everything that is here, held or not
-  holds = [];
-  orders = [];
+  // A line of a hold or an order remembers in `each` what one unit of it took.
+  holds = new Map();
+  orders = new Map();
   answers = new Map();
 
-  /** Takes each SKU's stock. */
-  constructor(stocks) {
-    for (const [sku, stock] of Object.entries(stocks)) this.items[sku] = { stock, rules: {} };
+  /** Takes the `set` steps that make the first items. */
+  constructor(catalogue) {
+    for (const step of catalogue) this.set(step)();
   }
 
-  statusOf = (hold) => hold.ended ?? (this.now < hold.until ? "held" : "expired");
-  live = (sku) => this.holds.filter((hold) => hold.sku === sku && this.statusOf(hold) === "held");
-  ordered = (sku) => this.orders.filter((order) => order.sku === sku);
-  remaining = (sku) => (this.items[sku]?.stock ?? 0) - sum(this.live(sku));
-  item = (sku) => ({ remaining: this.remaining(sku), held: sum(this.live(sku)), sold: sum(this.ordered(sku)) });
-  shown = (order) => ({ quantity: order.bought, cancelledQuantity: order.bought - order.quantity });
-
-  /** Gives a refusal's code, or the fields that the answer must have. */
-  apply(step, key, now) {
-    this.now = now;
-    if (step.nthHold < 0) return "unknown_hold";
-    if (step.nthOrder < 0) return "unknown_order";
-    const earlier = this.answers.get(key);
-    if (earlier) return earlier.step === JSON.stringify(step) ? earlier.answer : "idempotency_key_reused";
-    if (step.sku && !this.items[step.sku] && step.type !== "set") return "unknown_item";
-    const answer = this[step.type](step);
-    if (typeof answer !== "string") this.answers.set(key, { step: JSON.stringify(step), answer });
+  /** Gives the fields that the answer or the refusal must have. `ids` names the hold or order that it may make. */
+  apply(step, key, now, ids) {
+    const outcome = this.consider(step, key, now);
+    if (outcome.code) return outcome;
+    const answer = outcome(ids);
+    this.answers.set(key, { step, answer });
     return answer;
   }
 
-  /** For trying a step without taking it. */
-  copy() {
-    const copy = new ShopModel({});
-    for (const [sku, item] of Object.entries(this.items)) copy.items[sku] = { ...item };
-    copy.holds = this.holds.map((hold) => ({ ...hold }));
-    copy.orders = this.orders.map((order) => ({ ...order }));
-    copy.answers = new Map(this.answers);
-    return copy;
+  consider(step, key, now) {
+    this.now = now;
+    if (step.holdId && !this.holds.has(step.holdId)) return { code: "unknown_hold" };
+    if (step.orderId && !this.orders.has(step.orderId)) return { code: "unknown_order" };
+    const earlier = this.answers.get(key);
+    if (!earlier) return this[step.type](tidied(step));
+    return isSameRequest(earlier.step, step) ? () => earlier.answer : { code: "idempotency_key_reused" };
   }
 
   /** The start of a span, and the times in it at which an answer may change without any step. */
   turningPoints(from, until) {
     const windows = Object.values(this.items).flatMap(({ rules }) => [rules.opensAt, rules.closesAt].map(Date.parse));
-    const times = [...windows, ...this.holds.map((hold) => hold.until)];
+    const times = [...windows, ...[...this.holds.values()].map((hold) => hold.until)];
     return [from, ...times.filter((time) => from < time && time <= until)];
   }
 
-  refusal({ sku, quantity, buyer }) {
-    const { limitPerBuyer, opensAt, closesAt } = this.items[sku].rules;
-    const has = sum([...this.live(sku), ...this.ordered(sku)].filter((each) => each.buyer === buyer));
+  statusOf = (hold) => hold.ended ?? (this.now < hold.until ? "held" : "expired");
+  liveHolds = () => [...this.holds.values()].filter((hold) => this.statusOf(hold) === "held");
+  held = (sku) => unitsOf(sku, this.liveHolds());
+  sold = (sku) => unitsOf(sku, [...this.orders.values()]);
+  row = (sku) => this.items[sku] ?? NO_ITEM;
+  remaining = (sku) => (this.row(sku).unlimited ? null : this.row(sku).stock - this.held(sku));
+
+  /** What one unit takes: itself, what it uses, and what those use. */
+  oneUnitOf(sku) {
+    const used = this.row(sku).uses.flatMap((use) => times(this.oneUnitOf(use.sku), use.quantity));
+    return added([{ sku, quantity: 1 }, ...used]);
+  }
+
+  underTodaysUses = ({ sku, quantity }) => ({ sku, quantity, each: this.oneUnitOf(sku) });
+
+  item(sku) {
+    const { unlimited, rules, uses } = this.items[sku];
+    const counted = this.oneUnitOf(sku).filter((need) => !this.row(need.sku).unlimited);
+    const enoughFor = counted.map((need) => Math.floor(this.remaining(need.sku) / need.quantity));
+    const available = counted.length > 0 ? Math.min(...enoughFor) : null;
+    const counts = { remaining: this.remaining(sku), held: this.held(sku), sold: this.sold(sku) };
+    return { sku, ...counts, unlimited, rules, uses, available };
+  }
+
+  shownHold(hold) {
+    const lines = hold.lines.map(({ sku, quantity }) => ({ sku, quantity }));
+    const expiresAt = new Date(hold.until).toISOString();
+    return { holdId: hold.holdId, status: this.statusOf(hold), ...overview(lines), expiresAt };
+  }
+
+  shownOrder({ orderId, lines: left, remaining }) {
+    const lines = left.map(({ sku, bought, quantity }) => ({
+      sku,
+      quantity: bought,
+      cancelledQuantity: bought - quantity,
+    }));
+    const status = sum(left) === 0 ? "cancelled" : "confirmed";
+    return { orderId, status, ...overview(lines), cancelledQuantity: sum(lines) - sum(left), remaining };
+  }
+
+  /** Why a buyer cannot have these lines in place of `old` ones. Only an item that is wanted more has a say. */
+  refusal(lines, buyer, old = []) {
+    const tooMany = demandOf(lines).find(({ quantity }) => quantity > 1_000_000);
+    if (tooMany) return { code: "invalid_request", sku: tooMany.sku };
+    const more = added([...demandOf(lines), ...times(demandOf(old), -1)]).filter(({ quantity }) => quantity > 0);
+    for (const check of [this.unknown, this.outsideWindow, this.overLimit]) {
+      for (const need of more) {
+        const code = check(need, buyer);
+        if (code) return { code, sku: need.sku };
+      }
+    }
+    return this.shortage(more);
+  }
+
+  unknown = ({ sku }) => !this.items[sku] && "unknown_item";
+
+  outsideWindow = ({ sku }) => {
+    const { opensAt, closesAt } = this.items[sku].rules;
     if (opensAt && this.now < Date.parse(opensAt)) return "not_open";
     if (closesAt && this.now >= Date.parse(closesAt)) return "closed";
-    if (limitPerBuyer && !buyer) return "buyer_required";
-    if (limitPerBuyer && has + quantity > limitPerBuyer) return "limit_reached";
-    if (quantity > this.remaining(sku)) return "sold_out";
+  };
+
+  overLimit = ({ sku, quantity }, buyer) => {
+    const { limitPerBuyer } = this.items[sku].rules;
+    if (!limitPerBuyer) return;
+    if (!buyer) return "buyer_required";
+    const theirs = [...this.liveHolds(), ...this.orders.values()].filter((each) => each.buyer === buyer);
+    if (unitsOf(sku, theirs) + quantity > limitPerBuyer) return "limit_reached";
+  };
+
+  shortage(demand) {
+    const lines = demand
+      .map((need) => ({ ...need, available: this.remaining(need.sku) }))
+      .filter(({ quantity, available }) => available !== null && quantity > available);
+    if (lines.length > 0) return { code: "sold_out", sku: lines[0].sku, remaining: lines[0].available, lines };
   }
 
-  order({ sku, quantity, buyer }) {
-    this.items[sku].stock -= quantity;
-    this.orders.push({ sku, bought: quantity, quantity, buyer });
-    return { ...this.shown(this.orders.at(-1)), status: "confirmed", remaining: this.remaining(sku) };
+  addStock(amounts) {
+    for (const { sku, quantity } of amounts) if (!this.items[sku].unlimited) this.items[sku].stock += quantity;
   }
 
-  sell(step) {
-    return this.refusal(step) ?? this.order(step);
+  order(orderId, lines, buyer) {
+    this.addStock(times(demandOf(lines), -1));
+    const remaining = lines.length === 1 ? this.remaining(lines[0].sku) : null;
+    const order = { orderId, buyer, remaining, lines: lines.map((line) => ({ ...line, bought: line.quantity })) };
+    this.orders.set(orderId, order);
+    return this.shownOrder(order);
   }
 
-  hold(step) {
-    const refusal = this.refusal(step);
-    if (refusal) return refusal;
-    const { sku, quantity, buyer, ttlSeconds } = step;
-    this.holds.push({ sku, quantity, buyer, until: this.now + ttlSeconds * 1000 });
-    return { status: "held", expiresAt: new Date(this.holds.at(-1).until).toISOString() };
+  sell({ lines: asked, buyer }) {
+    const lines = asked.map(this.underTodaysUses);
+    return this.refusal(lines, buyer) ?? (({ orderId }) => this.order(orderId, lines, buyer));
   }
 
-  confirm({ nthHold, reacquire }) {
-    const hold = this.holds[nthHold];
-    const status = this.statusOf(hold);
-    if (status === "confirmed") return this.shown(this.orders[hold.nthOrder]);
-    if (status === "cancelled" || (status === "expired" && !reacquire)) return `hold_${status}`;
-    const refusal = status === "expired" && this.refusal(hold);
-    if (refusal) return refusal;
-    hold.ended = "confirmed";
-    hold.nthOrder = this.orders.length;
-    return this.order(hold);
+  hold({ lines: asked, buyer, ttlSeconds }) {
+    const lines = asked.map(this.underTodaysUses);
+    const place = ({ holdId }) => {
+      this.holds.set(holdId, { holdId, lines, buyer, until: this.now + ttlSeconds * 1000 });
+      return this.shownHold(this.holds.get(holdId));
+    };
+    return this.refusal(lines, buyer) ?? place;
   }
 
-  extend({ nthHold, ttlSeconds }) {
-    const hold = this.holds[nthHold];
-    if (this.statusOf(hold) !== "held") return `hold_${this.statusOf(hold)}`;
-    hold.until = this.now + ttlSeconds * 1000;
-    return { status: "held", expiresAt: new Date(hold.until).toISOString() };
+  notLive(hold) {
+    if (this.statusOf(hold) !== "held") return { code: `hold_${this.statusOf(hold)}` };
   }
 
-  cancel({ nthHold }) {
-    const hold = this.holds[nthHold];
-    if (hold.ended === "confirmed") return "hold_confirmed";
-    if (this.statusOf(hold) === "held") hold.ended = "cancelled";
-    return { status: this.statusOf(hold) };
+  confirm({ holdId, reacquire }) {
+    const hold = this.holds.get(holdId);
+    if (hold.ended === "confirmed") return () => this.shownOrder(this.orders.get(hold.orderId));
+    const isNewSale = reacquire && this.statusOf(hold) === "expired";
+    const lines = isNewSale ? hold.lines.map(this.underTodaysUses) : hold.lines;
+    const confirm = ({ orderId }) => {
+      Object.assign(hold, { ended: "confirmed", orderId });
+      return this.order(orderId, lines, hold.buyer);
+    };
+    return (isNewSale ? this.refusal(lines, hold.buyer) : this.notLive(hold)) ?? confirm;
   }
 
-  refund({ nthOrder, quantity, restock }) {
-    const order = this.orders[nthOrder];
-    const units = quantity ?? order.quantity;
-    if (units > order.quantity) return "invalid_request";
-    order.quantity -= units;
-    if (restock) this.items[order.sku].stock += units;
-    return { ...this.shown(order), status: order.quantity === 0 ? "cancelled" : "confirmed" };
+  change({ holdId, lines: asked }) {
+    const hold = this.holds.get(holdId);
+    const lines = asked.map((line) => {
+      const old = hold.lines.find(({ sku }) => sku === line.sku);
+      return old && line.quantity <= old.quantity ? { ...old, ...line } : this.underTodaysUses(line);
+    });
+    const change = () => this.shownHold(Object.assign(hold, { lines }));
+    return this.notLive(hold) ?? this.refusal(lines, hold.buyer, hold.lines) ?? change;
+  }
+
+  extend({ holdId, ttlSeconds }) {
+    const hold = this.holds.get(holdId);
+    return this.notLive(hold) ?? (() => this.shownHold(Object.assign(hold, { until: this.now + ttlSeconds * 1000 })));
+  }
+
+  cancel({ holdId }) {
+    const hold = this.holds.get(holdId);
+    if (hold.ended === "confirmed") return this.notLive(hold);
+    return () => {
+      if (this.statusOf(hold) === "held") hold.ended = "cancelled";
+      return this.shownHold(hold);
+    };
+  }
+
+  refund({ orderId, quantity, lines, restock }) {
+    const order = this.orders.get(orderId);
+    if (quantity && order.lines.length > 1) return { code: "invalid_request" };
+    const wanted = lines ?? order.lines.map((line) => ({ sku: line.sku, quantity: quantity ?? line.quantity }));
+    const lineOf = (sku) => order.lines.find((line) => line.sku === sku);
+    const tooMany = wanted.find(({ sku, quantity }) => quantity > (lineOf(sku)?.quantity ?? 0));
+    if (tooMany) return { code: "invalid_request", sku: tooMany.sku };
+    return () => {
+      for (const { sku, quantity } of wanted) {
+        lineOf(sku).quantity -= quantity;
+        if (restock) this.addStock(times(lineOf(sku).each, quantity));
+      }
+      return this.shownOrder(order);
+    };
   }
 
   restock({ sku, quantity }) {
-    if (this.remaining(sku) + quantity < 0) return "sold_out";
-    this.items[sku].stock += quantity;
-    return this.item(sku);
+    if (!this.items[sku]) return { code: "unknown_item", sku };
+    if (this.items[sku].unlimited) return { code: "invalid_request", sku };
+    return this.shortage([{ sku, quantity: -quantity }]) ?? this.edit(sku, { stock: this.items[sku].stock + quantity });
   }
 
-  set({ sku, remaining, expectedRemaining = this.remaining(sku) }) {
-    if (expectedRemaining !== this.remaining(sku)) return "stock_changed";
-    this.items[sku] = { rules: {}, ...this.items[sku], stock: remaining + sum(this.live(sku)) };
-    return this.item(sku);
+  set({ sku, remaining, onHand, expectedRemaining, ...given }) {
+    const [old, held] = [this.row(sku), this.held(sku)];
+    const count = remaining === undefined ? onHand : remaining + held;
+    const { unlimited = old.unlimited && count === undefined, rules = old.rules, uses = old.uses } = given;
+    if (!this.items[sku] && !unlimited && count === undefined) return { code: "invalid_request", sku };
+    const culprit = this.badUse(sku, uses);
+    if (culprit) return { code: "invalid_request", sku: culprit };
+    if (unlimited !== old.unlimited && held + this.sold(sku) > 0) return { code: "item_in_use", sku };
+    if (expectedRemaining !== undefined && expectedRemaining !== this.remaining(sku))
+      return { code: "stock_changed", sku };
+    if (count < held) return { code: "stock_held", sku };
+    return this.edit(sku, { stock: unlimited ? 0 : (count ?? old.stock), unlimited, rules, uses });
   }
 
   setRules({ sku, rules }) {
-    this.items[sku].rules = rules;
-    return { ...this.item(sku), rules };
+    return this.items[sku] ? this.edit(sku, { rules }) : { code: "unknown_item", sku };
+  }
+
+  edit = (sku, changes) => () => {
+    this.items[sku] = { ...this.row(sku), ...changes };
+    return this.item(sku);
+  };
+
+  /** The item to name, if these `uses` make a cycle, have an unknown item, or make a chain of more than 4. */
+  badUse(sku, uses) {
+    if (uses.some((use) => this.oneUnitOf(use.sku).some((need) => need.sku === sku))) return sku;
+    const unknown = uses.find(this.unknown);
+    if (unknown) return unknown.sku;
+    const chainOf = (list) =>
+      Math.max(0, ...list.map((use) => 1 + chainOf(use.sku === sku ? uses : this.row(use.sku).uses)));
+    if (chainOf([sku, ...Object.keys(this.items)].map((sku) => ({ sku }))) > 4) return sku;
   }
 }
 
-const sum = (list) => list.reduce((total, { quantity }) => total + quantity, 0);
-
-/**
- * Random steps, to which the caller adds a `sku`. `nthHold` and `nthOrder` count in the order of their making, and
- * times lie within a minute of `start`.
- */
-export function steps(start, maxTtlSeconds) {
-  const of = (type, fields, weight = 1) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) });
-  const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
-  const quantity = fc.integer({ min: 1, max: 3 });
-  const purchase = { quantity, buyer: fc.constantFrom("ann", "Ann", "bob", undefined) };
-  const ttlSeconds = fc.integer({ min: 1, max: maxTtlSeconds });
-  const at = (...seconds) =>
-    fc.constantFrom(null, null, ...seconds.map((s) => new Date(start + s * 1000).toISOString()));
-  const rules = fc.record({ limitPerBuyer: fc.constantFrom(null, 2, 5), opensAt: at(0, 4), closesAt: at(15, 60) });
-  const nth = fc.nat(50);
-  return fc.oneof(
-    of("sell", purchase, 3),
-    of("hold", { ...purchase, ttlSeconds }, 5),
-    of("confirm", { nthHold: nth, reacquire: fc.boolean() }, 4),
-    of("extend", { nthHold: nth, ttlSeconds }, 2),
-    of("cancel", { nthHold: nth }, 2),
-    of("refund", { nthOrder: nth, quantity: maybe(quantity), restock: fc.boolean() }, 3),
-    of("restock", { quantity: fc.constantFrom(-2, 1, 6) }),
-    of("set", { remaining: fc.nat(9), expectedRemaining: maybe(fc.nat(3)) }),
-    of("setRules", { rules: rules.map((each) => ({ ...each })) }),
-  );
+export function isSameRequest(a, b) {
+  const text = (step) =>
+    JSON.stringify(
+      Object.entries(tidied(step))
+        .filter(([, value]) => value !== undefined)
+        .sort(),
+    );
+  return text(a) === text(b);
 }
+
+/** A purchase always gets `lines`, and lists are added up and sorted. */
+function tidied(step) {
+  const { type, sku, quantity, lines, uses } = step;
+  if (type !== "sell" && type !== "hold") return { ...step, lines: lines && added(lines), uses: uses && added(uses) };
+  return { ...step, sku: undefined, quantity: undefined, lines: added(lines ?? [{ sku, quantity }]) };
+}
+
+function added(lines) {
+  const skus = [...new Set(lines.map(({ sku }) => sku))].sort();
+  return skus.map((sku) => ({ sku, quantity: sum(lines.filter((line) => line.sku === sku)) }));
+}
+
+function unitsOf(sku, holdsOrOrders) {
+  let units = 0;
+  for (const { lines } of holdsOrOrders) {
+    for (const { each, quantity } of lines) units += quantity * (each.find((need) => need.sku === sku)?.quantity ?? 0);
+  }
+  return units;
+}
+
+const sum = (lines) => lines.reduce((total, { quantity }) => total + quantity, 0);
+const times = (lines, factor) => lines.map(({ sku, quantity }) => ({ sku, quantity: quantity * factor }));
+const demandOf = (lines) => added(lines.flatMap(({ each, quantity }) => times(each, quantity)));
+const overview = (lines) => ({ sku: lines.length === 1 ? lines[0].sku : null, quantity: sum(lines), lines });
