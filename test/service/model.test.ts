@@ -102,12 +102,25 @@ test("random rounds of every command, with retries and passing time, answer as t
     }
   }
 
+  // Refusals that need a rule or a hold at the right moment, which few random runs have.
+  const later = (seconds) => new Date(start + seconds * 1000).toISOString();
+  const basket = { lines: ["cap", "family"].map((sku) => ({ sku, quantity: 1 })) };
+  const rare = [
+    { type: "setRules", sku: "seats", rules: { limitPerBuyer: 2, opensAt: later(3), closesAt: later(7) } },
+    { type: "sell", ...basket },
+    { type: "sell", ...basket },
+    { type: "hold", ...basket, buyer: "ann", ttlSeconds: 4 },
+    { type: "sell", ...basket, buyer: "ann" },
+    { type: "set", sku: "seats", onHand: 1 },
+    { type: "sell", ...basket },
+  ];
+  await play(rare.map((step) => [1000, [[step, "new", 0]]]));
   await fc.assert(fc.asyncProperty(fc.array(round, { minLength: 10, maxLength: 20 }), play), {
     seed: SEED,
-    numRuns: 30,
+    numRuns: 20,
     endOnFailure: true, // The order within a round varies, which misleads shrinking.
   });
-  expect(seen.size).toBe(10 + 16); // every command, and every refusal but the 5xx
+  expect(seen.size, [...seen].join()).toBe(10 + 16); // every command, and every refusal but the 5xx
   expect(await auditOf(url.href)).toMatchObject({ code: 0, faults: [] });
 });
 
