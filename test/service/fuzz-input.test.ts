@@ -89,11 +89,13 @@ function expectAnswered({ status, body }) {
 }
 
 const ROUTES = {
-  "POST /stock/decrement": ["sku", "quantity", "buyer", "reference"],
+  "POST /stock/decrement": ["sku", "quantity", "buyer", "reference", "lines", "lines[0][sku]", "lines[1].quantity"],
   "POST /holds": ["ttlSeconds", "quantity", "buyer"],
-  "POST /orders/ID/cancel": ["quantity", "restock"],
+  "POST /orders/ID/cancel": ["quantity", "restock", "lines", "reason"],
+  "PUT /holds/ID/lines": ["lines", "lines[0][sku]", "lines[0]", "lines.sku"],
   "POST /holds/ID/confirm": ["reacquire"],
   "PUT /items/ID": ["remaining", "remaining", "rules", "rules.opensAt", "rules[limitPerBuyer]"],
+  "PUT /items/IDs": ["onHand", "unlimited", "uses", "uses[0][sku]", "uses[0][quantity]"],
   "PUT /items/ID/rules": ["limitPerBuyer", "opensAt", "closesAt"],
   "GET /orders": ["buyer", "reference", "after", "limit"],
   "GET /items": ["after", "limit"],
@@ -113,6 +115,9 @@ test("any values in any route's fields get an answer or a refusal, never a 5xx",
     "9999-12-31T23:59:59.9999Z",
     "é".repeat(129),
     { toString: 1 },
+    true,
+    [{ sku: "default" }, { sku: "xx", quantity: 1e6 }],
+    [null],
   ];
   const value = fc.oneof(fc.constantFrom(...edges), fc.nat(9), anyText, fc.jsonValue({ maxDepth: 2 }));
   const request = fc.constantFrom(...Object.keys(ROUTES)).chain((route) => {

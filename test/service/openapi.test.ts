@@ -27,8 +27,14 @@ test("the document is valid OpenAPI 3.1, and states the input's limits", async (
     sku: { maxLength: 64 },
   });
   expect(errorsOf(schema, { qty: 1 })).not.toBeNull();
-  const put = document.paths["/items/{sku}"].put.requestBody;
-  expect(put.content["application/json"].schema.required).toEqual(["remaining"]);
+  const bodyOfPut = (path) => document.paths[path].put.requestBody.content["application/json"].schema;
+  expect(bodyOfPut("/items/{sku}").properties.uses).toMatchObject({ type: "array", maxItems: 20 });
+  const change = bodyOfPut("/holds/{id}/lines");
+  expect(change).toMatchObject({ required: ["lines"], properties: { lines: { minItems: 1, maxItems: 100 } } });
+  expect(errorsOf(change, { lines: [{ sku: "cap" }] })).toBeNull();
+  for (const line of [{ quantity: 1 }, { sku: "cap", qty: 1 }, { sku: "cap", quantity: 0 }]) {
+    expect(errorsOf(change, { lines: [line] }), JSON.stringify(line)).not.toBeNull();
+  }
 });
 
 test("real requests and answers of every operation fit the document", async () => {
@@ -59,6 +65,17 @@ test("real requests and answers of every operation fit the document", async () =
     ids.orderId = (await call("post", `/holds/{id}/${ending}`)).orderId;
   }
   await call("post", "/orders/{orderId}/cancel", { restock: false });
+
+  ids.sku = "kit";
+  await call("put", "/items/{sku}", { unlimited: true, uses: [{ sku: "cap" }] });
+  await call("post", "/stock/decrement", { lines: [{ sku: "kit" }], buyer: "bob" });
+  ids.sku = "cap";
+  await call("put", "/items/{sku}", { onHand: 9 });
+  ids.id = (await call("post", "/holds", { lines: [{ sku: "kit" }], buyer: "ann" })).holdId;
+  await call("put", "/holds/{id}/lines", { lines: [{ sku: "kit" }, { sku: "cap", quantity: 1 }] });
+  ids.orderId = (await call("post", "/holds/{id}/confirm")).orderId;
+  await call("post", "/orders/{orderId}/cancel", { lines: [{ sku: "kit" }], reason: "too small" });
+
   for (const path of ["/orders", "/holds"]) await call("get", path, undefined, "?buyer=ann&limit=1");
   for (const path of ["/items", "/items/{sku}", "/items/{sku}/ledger", "/holds/{id}", "/orders/{orderId}"])
     await call("get", path);

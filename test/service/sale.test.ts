@@ -34,6 +34,7 @@ test("a bare POST sells one of the default item, and the order, the row and the 
   expect(body).toEqual({
     orderId: expect.any(String),
     status: "confirmed",
+    lines: [{ sku: "default", quantity: 1, cancelledQuantity: 0 }],
     sku: "default",
     quantity: 1,
     cancelledQuantity: 0,

@@ -96,6 +96,9 @@ test("a database written before there were holds keeps its orders, its keys and 
   expect((await api.restock("default", 5, "old-restock")).body).toEqual({
     sku: "default",
     remaining: 13,
+    available: 13,
+    unlimited: false,
+    uses: [],
     held: 0,
     sold: 2,
     rules: { limitPerBuyer: null, opensAt: null, closesAt: null },
