@@ -5,7 +5,7 @@ import type { FaultProxy } from "../../stack/proxy.js";
 import type { RedisGroup, RedisTopology } from "../../stack/redis-group.js";
 import type { Shop } from "../shop.js";
 import type { Standby } from "../standby.js";
-import type { Crowd } from "./crowd.js";
+import type { BasketShare, Crowd } from "./crowd.js";
 
 /** Shorter than a node's default, so that a drill need not wait long for a lease to run out. */
 export const LOCK_TTL_MS = 1000;
@@ -16,6 +16,8 @@ export interface Drill {
   topology?: RedisTopology;
   /** How many items the crowd buys. Default 1. */
   items?: number;
+  /** How many of the purchases are baskets. Default: none. A rival never gets one. */
+  baskets?: BasketShare;
   /** More settings for the nodes. */
   env?: Record<string, string>;
   /** Whether buyers may get 503 and have to repeat a request. */

@@ -7,6 +7,7 @@ export const mysqlDrills: Drill[] = [
   {
     name: "mysql-killed",
     about: "MySQL is killed, and recovers",
+    baskets: "some",
     mayRefuse: true,
     async inject({ mysql, tell }) {
       await mysql.kill();
@@ -17,6 +18,7 @@ export const mysqlDrills: Drill[] = [
   {
     name: "reply-lost",
     about: "MySQL commits, and the connection drops before its reply",
+    baskets: "some",
     mayRefuse: true,
     async inject({ victim, cables, crowd, skus, isProduct, tell }) {
       // Statements are prepared, so only their values show on the wire.

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../stack/until.js";
-import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
+import { BASKET_LOCK, LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import { freezeIfHolder } from "../freeze.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 
@@ -13,7 +13,7 @@ export const nodeDrills: Drill[] = [
     about: "A node is killed while it has the lock",
     async inject(scene) {
       const { victim, crowd, tell } = scene;
-      await freezeAfterItsRead(scene);
+      await freezeAfterItsRead(scene, itemLock(scene));
       await victim.kill();
       tell(`${victim.name} was killed in the middle of a sale.`);
       await crowd.buysOn();
@@ -24,26 +24,26 @@ export const nodeDrills: Drill[] = [
   {
     name: "holder-frozen",
     about: "A node freezes between its read and its write, and wakes after its lease has run out",
+    inject: (scene) => freezePastItsLease(scene, itemLock(scene)),
+  },
+  {
+    name: "basket-kills",
+    about: "Nodes are frozen and killed while they sell crossed baskets that share an item",
+    items: 2,
+    baskets: "only",
+    productOnly: true,
     async inject(scene) {
-      const { victim, crowd, isProduct, tell, check } = scene;
-      const conflicts = (): Promise<number> => metric(victim, "version_conflicts_total");
-      const before = isProduct ? await conflicts() : 0;
-      const refusedWrites = async (): Promise<number> => (await conflicts()) - before;
-      let freezes = 0;
-      // On a busy machine a freeze can come too late, after the write. Then there is another.
-      for (; freezes < 2 || (isProduct && freezes < MAX_FREEZES && (await refusedWrites()) === 0); freezes++) {
-        await freezeAfterItsRead(scene);
-        await crowd.buysOn();
-        victim.thaw();
-        await crowd.buysOn();
-      }
-      tell(
-        `${freezes} times, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`,
-      );
-      if (!isProduct) return;
-      const refused = await refusedWrites();
-      tell(`The version check turned away ${refused} of its writes.`);
-      check(refused > 0, "The version check turned away no late write.");
+      const { shop, victim, crowd, tell } = scene;
+      await freezePastItsLease(scene, BASKET_LOCK);
+      await freezeAfterItsRead(scene, BASKET_LOCK);
+      await victim.kill();
+      await crowd.buysOn();
+      await victim.start();
+      tell(`${victim.name} was killed with the basket lock and its items' locks, and started again.`);
+      const other = shop.nodes.at(-1);
+      await crowd.buysOn();
+      await other?.kill();
+      tell(`Then ${other?.name} was killed, whatever it was doing.`);
     },
   },
   {
@@ -75,9 +75,33 @@ export const nodeDrills: Drill[] = [
   },
 ];
 
+function itemLock({ skus }: Scene): string {
+  return LOCK_PREFIX + skus[0];
+}
+
+async function freezePastItsLease(scene: Scene, lockKey: string): Promise<void> {
+  const { victim, crowd, isProduct, tell, check } = scene;
+  const conflicts = (): Promise<number> => metric(victim, "version_conflicts_total");
+  const before = isProduct ? await conflicts() : 0;
+  const refusedWrites = async (): Promise<number> => (await conflicts()) - before;
+  let freezes = 0;
+  // On a busy machine a freeze can come too late, after the write. Then there is another.
+  for (; freezes < 2 || (isProduct && freezes < MAX_FREEZES && (await refusedWrites()) === 0); freezes++) {
+    await freezeAfterItsRead(scene, lockKey);
+    await crowd.buysOn();
+    victim.thaw();
+    await crowd.buysOn();
+  }
+  tell(`${freezes} times, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`);
+  if (!isProduct) return;
+  const refused = await refusedWrites();
+  tell(`The version check turned away ${refused} of its writes.`);
+  check(refused > 0, "The version check turned away no late write.");
+}
+
 /** Slow answers from MySQL keep the victim waiting for its read, which is long enough to catch it there. */
-async function freezeAfterItsRead({ victim, cables, client, skus, hasLock }: Scene): Promise<void> {
-  const readOwner = (): Promise<unknown> => client.get(LOCK_PREFIX + skus[0]);
+async function freezeAfterItsRead({ victim, cables, client, hasLock }: Scene, lockKey: string): Promise<void> {
+  const readOwner = (): Promise<unknown> => client.get(lockKey);
   cables.mysql.delay(SLOW_READ_MS);
   if (hasLock) {
     // A lease from before the delay may be past its read already.

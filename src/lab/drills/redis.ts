@@ -20,6 +20,7 @@ export const redisDrills: Drill[] = [
   {
     name: "redis-flushed",
     about: "Redis forgets everything, again and again",
+    baskets: "some",
     async inject({ client, crowd, tell }) {
       const flushes = 20;
       for (let done = 0; done < flushes; done++) {
@@ -31,6 +32,7 @@ export const redisDrills: Drill[] = [
   {
     name: "redis-restarted",
     about: "Redis is killed, and comes back empty",
+    baskets: "some",
     mayRefuse: true,
     async inject({ redis, crowd, tell }) {
       for (const server of [...redis.servers, ...redis.servers]) {
@@ -46,6 +48,7 @@ export const redisDrills: Drill[] = [
   {
     name: "redis-optional",
     about: "Redis is killed, and later frozen, with ON_REDIS_DOWN=continue",
+    baskets: "some",
     env: { ON_REDIS_DOWN: "continue" },
     productOnly: true,
     async inject({ shop, redis, crowd, victim, tell, check }) {

@@ -1,6 +1,7 @@
 import { describeError } from "../../node/log.js";
 import type { Strategy } from "../strategies.js";
 import type { Workbench } from "../workbench.js";
+import { checkOrdersAreWhole } from "./baskets.js";
 import type { Drill, Scene } from "./drill.js";
 import { setScene } from "./scene.js";
 
@@ -61,7 +62,8 @@ async function play(drill: Drill, scene: Scene): Promise<void> {
 
 type Figures = Pick<DrillResult, "stallMs" | "acknowledged" | "taken" | "oversold" | "otherAnswers">;
 
-async function judge({ mayRefuse }: Drill, { shop, crowd, skus, isProduct, check }: Scene): Promise<Figures> {
+async function judge({ mayRefuse, baskets }: Drill, scene: Scene): Promise<Figures> {
+  const { shop, crowd, skus, isProduct, check } = scene;
   const { orderIds, others, stallMs } = crowd;
   const acknowledged = orderIds.length;
   const taken = await shop.taken(skus, acknowledged);
@@ -79,6 +81,7 @@ async function judge({ mayRefuse }: Drill, { shop, crowd, skus, isProduct, check
       stored.flat().sort().join() === orderIds.toSorted().join(),
       "The ledger's orders are not the buyers' orders.",
     );
+    if (baskets) await checkOrdersAreWhole(scene);
   }
   return { stallMs, acknowledged, taken, oversold, otherAnswers: Object.fromEntries(others) };
 }

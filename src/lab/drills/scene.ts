@@ -7,6 +7,7 @@ import { openShop } from "../shop.js";
 import { startStandby } from "../standby.js";
 import { programOf, type Strategy } from "../strategies.js";
 import type { Workbench } from "../workbench.js";
+import { stockExtras } from "./baskets.js";
 import { Crowd } from "./crowd.js";
 import { type Drill, LOCK_TTL_MS, type Scene } from "./drill.js";
 
@@ -44,9 +45,11 @@ export async function setScene(
 
   const skus = Array.from({ length: drill.items ?? 1 }, (_, at) => `item-${at + 1}`);
   await shop.stock(skus, STOCK);
-  const crowd = new Crowd(shop.url, skus);
-  const [victim, client] = [shop.nodes[0] as NodeServer, onlooker.clients[0] as RedisClient];
   const isProduct = strategy === "stocklock";
+  const baskets = isProduct ? drill.baskets : undefined;
+  if (baskets) await stockExtras(shop, STOCK);
+  const crowd = new Crowd(shop.url, skus, baskets);
+  const [victim, client] = [shop.nodes[0] as NodeServer, onlooker.clients[0] as RedisClient];
   return {
     shop,
     crowd,

@@ -12,6 +12,7 @@ export const topologyDrills: Drill[] = [
   {
     name: "sentinel-failover",
     about: "The primary is killed, and Sentinel promotes a replica",
+    baskets: "some",
     topology: "sentinel",
     env: USUAL_LEASE,
     mayRefuse: true,
@@ -27,6 +28,7 @@ export const topologyDrills: Drill[] = [
   {
     name: "cluster-migration",
     about: "The slots of items on sale move between the servers of a cluster",
+    baskets: "some",
     topology: "cluster",
     items: 12,
     productOnly: true,
@@ -42,6 +44,7 @@ export const topologyDrills: Drill[] = [
   {
     name: "cluster-failover",
     about: "One primary of a cluster is killed",
+    baskets: "some",
     topology: "cluster",
     items: 12,
     mayRefuse: true,
@@ -55,6 +58,7 @@ export const topologyDrills: Drill[] = [
   {
     name: "redlock-minority",
     about: "One of Redlock's three servers is frozen, and later another is killed",
+    baskets: "some",
     topology: "redlock",
     env: USUAL_LEASE,
     productOnly: true,
