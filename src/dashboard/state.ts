@@ -43,7 +43,9 @@ export interface Report {
 
 export interface ShownItem {
   sku: string;
+  /** Means nothing if the item is unlimited. */
   remaining: number;
+  unlimited: boolean;
   held: number;
   sold: number;
   /** Of its last ledger entry. */

@@ -107,6 +107,12 @@ test("without the token one can look and buy, but sees no buyer and changes noth
   await shows("#news").toContain("not the admin token");
   await page.goto(`${stack.url}/?sku=misspelt`);
   await shows("#sold").toContain("no such item");
+
+  await api.set("download", { unlimited: true });
+  await page.goto(`${stack.url}/?sku=download`);
+  await shows("#remaining").toBe("Unlimited");
+  await page.click("#buy");
+  await shows("#news").toBe("node1 sold you one.");
 });
 
 test("with API_TOKEN set, looking needs the admin token", async () => {

@@ -12,7 +12,7 @@ export function wireButtons(sku: () => string, isLab: () => boolean): void {
   const actions: Record<string, () => Promise<string>> = {
     async buy() {
       const { node, remaining } = await buy(sku());
-      return `${node} sold you one, and ${figure(remaining)} are left.`;
+      return `${node} sold you one${remaining === null ? "" : `, and ${figure(remaining)} are left`}.`;
     },
     async restock() {
       await call("POST", `items/${encodeURIComponent(sku())}/restock`, { quantity: String(RESTOCK) });
@@ -37,7 +37,7 @@ export function wireButtons(sku: () => string, isLab: () => boolean): void {
   });
 }
 
-function buy(sku: string): Promise<{ node: string; remaining: number }> {
+function buy(sku: string): Promise<{ node: string; remaining: number | null }> {
   return call("POST", "stock/decrement", { sku, buyer: "dashboard" });
 }
 

@@ -11,7 +11,8 @@ const VERDICTS: Record<Verdict["outcome"], [string, Tone]> = {
 };
 
 export function showStock(item: ShownItem | undefined, isReadable: boolean): void {
-  show(byId("remaining"), figure(item?.remaining), item?.remaining === 0 ? "warn" : "");
+  if (item?.unlimited) show(byId("remaining"), "Unlimited");
+  else show(byId("remaining"), figure(item?.remaining), item?.remaining === 0 ? "warn" : "");
   const missing = isReadable ? "there is no such item" : "MySQL is away";
   show(byId("sold"), item ? `${figure(item.sold)} sold, ${figure(item.held)} held` : missing);
 }
