@@ -14,10 +14,11 @@ export function withSnapshotReader<T>(database: Database, work: (store: Snapshot
     await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     // From here a migration waits for us. A table that changed after the snapshot began could not be read in it.
-    await query("SELECT 1 FROM lock_test, stock_ledger, stock_holds LIMIT 0");
+    await query("SELECT 1 FROM lock_test, stock_ledger, stock_holds, stock_uses LIMIT 0");
     const result = await work({
       items: listings(query).items,
       entries: (range, page) => entries(query, range, page),
+      countOrders: () => countOrders(query),
       resetCommand,
       crossCheck: (limit) => crossCheck(query, limit),
       overLimit: (periods, limit) => overLimit(query, periods, limit),
@@ -32,6 +33,11 @@ async function entries(query: Query, range: SkuRange | undefined, page: Page<Led
   const sql = `SELECT ${ENTRY} FROM stock_ledger FORCE INDEX (PRIMARY)
     WHERE (sku = ? AND seq > ? OR sku > ?) ${range ? "AND sku <= ?" : ""} ORDER BY sku, seq LIMIT ?`;
   return parseRows(await query(sql, [sku, seq, sku, ...(range ? [range.last] : []), page.limit]));
+}
+
+async function countOrders(query: Query): Promise<number> {
+  const [[count] = []] = await query("SELECT COUNT(DISTINCT order_id) FROM stock_ledger");
+  return Number(count);
 }
 
 export async function countEntries({ query }: Database): Promise<number> {

@@ -16,6 +16,9 @@ afterAll(() => stack?.stop());
 test("an audit in mid-sale, over several pages of ledger, is sound", async () => {
   const sku = await api.newItem(1_000_000);
   let selling = true;
+  onTestFinished(() => {
+    selling = false; // After a failure too, or the crowd slows every later test.
+  });
   const crowd = times(50, async () => {
     while (selling) await api.buy({ sku });
   });
@@ -72,21 +75,24 @@ test("an audit or an export of thousands of limited items takes a query per page
   expect(JSON.parse(audit.stdout)).toMatchObject({ items: 2500, entries: 7500, sold: 10_000, faults });
   const lines = ledger.stdout.trim().split("\n");
   expect([lines.length, new Set(lines).size]).toEqual([7500, 7500]);
-  for (const { statements } of [audit, ledger]) expect(statements).toSatisfy((count) => count > 7 && count < 40);
+  for (const { statements } of [audit, ledger]) expect(statements).toSatisfy((count) => count > 7 && count < 45);
 });
 
 test("a backup is restored while nodes run: the audit names a repair, and it works", async () => {
   const sku = "Zoë's \\ hat";
   const rules = { limitPerBuyer: 3, opensAt: "2020-01-01T00:00:00.123Z", closesAt: null };
+  const [box, bag] = await times(2, () => api.newItem(99));
   await api.set(sku, { remaining: 9, rules });
   await api.buy({ sku, buyer: "ann" });
   await api.post("/holds", { sku, buyer: "bob" });
+  await api.set(sku, { uses: [{ sku: box, quantity: 2 }] });
   const backedUp = await api.item(sku);
+  await api.set(sku, { uses: [] });
   await api.buy({ sku, buyer: "ann", quantity: 2 });
-  await api.set(sku, { remaining: 50, rules: { limitPerBuyer: 7 } });
+  await api.set(sku, { remaining: 50, rules: { limitPerBuyer: 7 }, uses: [{ sku: bag }] });
   // The dump's ledger is loaded last, and replaces what the nodes wrote meanwhile.
-  await sql(stack.mysqlUrl, "INSERT INTO stock_buyer_checkpoints VALUES (?, 'ann', 4, 3)", [sku]);
-  await sql(stack.mysqlUrl, "DELETE FROM stock_ledger WHERE sku = ? AND seq > 3", [sku]);
+  await sql(stack.mysqlUrl, "INSERT INTO stock_buyer_checkpoints VALUES (?, 'ann', 6, 3)", [sku]);
+  await sql(stack.mysqlUrl, "DELETE FROM stock_ledger WHERE sku = ? AND seq > 4", [sku]);
   expect((await api.buy({ sku, buyer: "cat" })).body.detail).toContain("stocklock audit");
 
   const { code, stdout } = await stocklock(["audit"], { MYSQL_URL: stack.mysqlUrl });

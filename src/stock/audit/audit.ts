@@ -8,6 +8,7 @@ import type { Fault, LimitPeriod, SnapshotReader } from "./snapshot-reader.js";
 export async function audit(store: SnapshotReader): Promise<AuditReport> {
   const report = new AuditReport();
   for await (const items of itemPages(store)) await auditPage(store, items, report);
+  report.orders = await store.countOrders();
   report.addFaults(...(await store.crossCheck(MAX_LISTED)));
   return report;
 }
@@ -30,7 +31,6 @@ async function auditPage(store: SnapshotReader, items: ItemRow[], report: AuditR
     if (!replay) continue; // The cross-checks report entries that have no item.
     replay.add(entry);
     report.entries += 1;
-    if (entry.type === "sale" || entry.type === "confirm") report.orders += 1;
     if (entry.type === "adjustment") report.addAdjustment({ sku: entry.sku, delta: entry.delta, status: "booked" });
     if (periods.length >= PAGE_SIZE) await checkLimits();
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Entry, ListedEntry } from "../ledger.js";
-import { NO_RULES, type Rules } from "../model.js";
+import { type Line, NO_RULES, type Rules } from "../model.js";
 import type { ItemRow } from "../records.js";
 import type { Fault, LimitPeriod } from "./snapshot-reader.js";
 
@@ -17,7 +17,11 @@ export class Replay {
   held = 0;
   sold = 0;
   rules: Rules = NO_RULES;
+  unlimited = false;
+  uses: Line[] = [];
   private limitSince = 1;
+  /** What the latest entries have returned of one hold, and it has not taken again. */
+  private returned: { holdId: string; at: string; units: number } | undefined;
 
   constructor(
     readonly item: ItemRow,
@@ -32,14 +36,17 @@ export class Replay {
       this.fault("wrong_balance", `entry ${seq} has balance ${balance}, not ${this.booked + delta}`);
     }
     if (balance < 0) this.fault("oversold", `entry ${seq} has balance ${balance}`);
-    if (!fitsItsType(entry)) this.fault("bad_entry", `entry ${seq} is not a valid "${type}"`);
-    if (type === "sale" || type === "hold") this.checkAdmission(entry);
+    this.followKind(entry);
+    if (!fitsItsType(entry, this.unlimited)) this.fault("bad_entry", `entry ${seq} is not a valid "${type}"`);
+    const isSwap = this.followSwap(entry);
+    if (type === "sale" || (type === "hold" && !isSwap)) this.checkAdmission(entry);
 
     if (entry.rules && entry.rules.limitPerBuyer !== this.rules.limitPerBuyer) this.endLimitPeriod();
 
     this.version = seq;
     this.booked = balance;
     this.rules = entry.rules ?? this.rules;
+    this.uses = entry.uses ?? this.uses;
     if (type === "sale" || type === "confirm") this.sold += quantity;
     if (type === "refund") this.sold -= quantity;
     if (type === "hold") this.held += quantity;
@@ -50,12 +57,39 @@ export class Replay {
   finish(): void {
     const { item } = this;
     this.endLimitPeriod();
-    for (const field of ["version", "booked", "held", "sold", "rules"] as const) {
+    for (const field of ["version", "booked", "held", "sold", "rules", "unlimited", "uses"] as const) {
       if (isDeepStrictEqual(item[field], this[field])) continue;
       const [stored, replayed] = [item[field], this[field]].map((value) => JSON.stringify(value));
       this.fault(`wrong_${field}`, `lock_test has ${field} ${stored}, but the ledger gives ${replayed}`);
     }
     if (item.remaining < 0) this.fault("oversold", `lock_test.num is ${item.remaining}`);
+  }
+
+  private followKind({ seq, type, balance, unlimited }: ListedEntry): void {
+    if (unlimited !== null && unlimited !== this.unlimited) {
+      if (type !== "set" || this.held !== 0 || this.sold !== 0) {
+        this.fault(
+          "bad_entry",
+          `entry ${seq} changes "unlimited", which only a "set" with nothing held or sold may do`,
+        );
+      }
+      this.unlimited = unlimited;
+    }
+    if (this.unlimited && balance !== 0) {
+      this.fault("wrong_balance", `entry ${seq} has balance ${balance}, but the item is unlimited`);
+    }
+  }
+
+  /** Whether the entry only takes what its hold has just returned. No rule applies to such a change of lines. */
+  private followSwap(entry: Entry): boolean {
+    const { returned } = this;
+    this.returned = undefined;
+    if (entry.type !== "release" && entry.type !== "hold") return false;
+    const { holdId, at, quantity } = entry;
+    const before = returned?.holdId === holdId && returned.at === at ? returned.units : 0;
+    const units = entry.type === "release" ? before + quantity : before - quantity;
+    if (units > 0) this.returned = { holdId, at, units };
+    return entry.type === "hold" && units >= 0;
   }
 
   private endLimitPeriod(): void {
@@ -85,10 +119,12 @@ export class Replay {
   }
 }
 
-function fitsItsType({ type, delta, quantity, orderId, holdId }: Entry): boolean {
-  const units = quantity ?? 0;
-  const ofOrder = orderId !== null && units > 0;
-  const ofHold = holdId !== null && units > 0;
+function fitsItsType({ sku, type, delta, quantity, via, orderId, holdId }: Entry, unlimited: boolean): boolean {
+  const hasUnits = quantity !== null && quantity > 0;
+  if (via !== null && (via === sku || !hasUnits)) return false;
+  const units = hasUnits && !unlimited ? quantity : 0;
+  const ofOrder = orderId !== null && hasUnits;
+  const ofHold = holdId !== null && hasUnits;
   switch (type) {
     case "sale":
       return ofOrder && delta === -units;

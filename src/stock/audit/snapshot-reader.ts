@@ -6,6 +6,7 @@ import type { Listings, Page } from "../store.js";
 export interface SnapshotReader extends Pick<Listings, "items"> {
   /** Entries in the order of their items, and then of their `seq`. Without a range, those of all items. */
   entries(range: SkuRange | undefined, page: Page<LedgerPosition>): Promise<ListedEntry[]>;
+  countOrders(): Promise<number>;
   /** The faults that show only when rows are grouped by item, hold or order: at most `limit` of each kind. */
   crossCheck(limit: number): Promise<Fault[]>;
   /** The sales and holds that took a buyer past a limit while it was in force. */
@@ -14,7 +15,7 @@ export interface SnapshotReader extends Pick<Listings, "items"> {
   resetCommand(item: ItemRow, replayed: Replayed): string;
 }
 
-export type Replayed = Pick<ItemRow, "version" | "booked" | "held" | "sold" | "rules">;
+export type Replayed = Pick<ItemRow, "version" | "booked" | "held" | "sold" | "rules" | "unlimited" | "uses">;
 
 /** Both ends are included. */
 export interface SkuRange {
