@@ -12,6 +12,7 @@ import { checkedBy, type TargetFlags, withTarget } from "./options.js";
 const COLUMNS = [
   ..."at sku seq type delta balance quantity orderId holdId buyer reference key node fence".split(" "),
   ...["limitPerBuyer", "opensAt", "closesAt"].map((rule) => `rules.${rule}`),
+  ..."via reason unlimited uses".split(" "),
 ];
 
 interface LedgerFlags extends TargetFlags {
@@ -43,7 +44,7 @@ async function print(source: AsyncIterable<ListedEntry>, format: LedgerFlags["fo
       bom: true,
       quoted_match: /[;\t]/,
       // A spreadsheet keeps 15 digits of a number, and a fence has 16.
-      cast: { string: asText, number: (value) => (Math.abs(value) < 1e15 ? `${value}` : `'${value}`) },
+      cast: { string: asText, boolean: String, number: (value) => (Math.abs(value) < 1e15 ? `${value}` : `'${value}`) },
     });
     await pipeline(source, csv, process.stdout, { end: false });
   } catch (error) {

@@ -70,16 +70,17 @@ async function change(operation: "setStock" | "restock", amount: object, flags: 
 }
 
 function printItems(items: Item[]): void {
-  const rows = items.map(({ sku, remaining, held, sold, rules }) => {
-    return [
-      sku,
-      remaining ?? "unlimited",
-      held,
-      sold,
-      rules.limitPerBuyer ?? "",
-      rules.opensAt ?? "",
-      rules.closesAt ?? "",
-    ];
-  });
-  console.log(table(["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"], rows));
+  const showsUses = items.some(({ uses }) => uses.length > 0);
+  const head = ["sku", "remaining", "held", "sold", "per buyer", "opens", "closes"];
+  const rows = items.map(({ sku, remaining, held, sold, rules, available, uses }) => [
+    sku,
+    remaining ?? "unlimited",
+    held,
+    sold,
+    rules.limitPerBuyer ?? "",
+    rules.opensAt ?? "",
+    rules.closesAt ?? "",
+    ...(showsUses ? [available ?? "unlimited", uses.map((used) => `${used.quantity} x ${used.sku}`).join(", ")] : []),
+  ]);
+  console.log(table(showsUses ? [...head, "available", "uses"] : head, rows));
 }
