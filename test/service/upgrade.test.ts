@@ -72,6 +72,8 @@ test(`release ${RELEASE} is upgraded node by node under load`, { timeout: 180_00
   await write("PUT", "/items/limited", { remaining: 1_000_000, rules: RULES });
   await times(2, serveOneBuyer);
   const oldHold = await write("POST", "/holds", { sku: "limited", buyer: "patient" });
+  const changedHold = await write("POST", "/holds", { sku: "limited", quantity: 2, buyer: "undecided" });
+  await write("POST", `/holds/${changedHold.holdId}/extend`, { ttlSeconds: 900 });
 
   /** Replaces nodes while buyers come, and goes on until all three have sold side by side. */
   async function upgradeUnderLoad(...oldNodes) {
@@ -99,6 +101,11 @@ test(`release ${RELEASE} is upgraded node by node under load`, { timeout: 180_00
 
   await upgradeUnderLoad(stack.nodes[1], stack.nodes[2]);
   await write("POST", `/holds/${oldHold.holdId}/confirm`);
+  // The hold loses the SKU that its old keys were fingerprinted with.
+  await write("PUT", "/items/bundle", { unlimited: true, uses: [{ sku: "default", quantity: 2 }] });
+  const lines = ["bundle", "default"].map((sku) => ({ sku, quantity: 1 }));
+  expect(await write("PUT", `/holds/${changedHold.holdId}/lines`, { lines })).toMatchObject({ sku: null, lines });
+  await write("POST", `/holds/${changedHold.holdId}/confirm`);
   await expectReplays(writes, api, withNewFieldsAtMost);
 
   // Each write was booked once, and no replay was booked again.
