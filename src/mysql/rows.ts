@@ -29,11 +29,11 @@ export const ENTRY: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'rules', JSON_EXTRACT
 
 export const RECEIPT: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'fingerprint', fingerprint, 'answer', JSON_EXTRACT(answer, '$'))`;
 
-/** An order is the entries that made it, selected as `sale`, each with the sum of its refunds. */
+/** An order is the entries that made it, selected as `sale`, each line's own with the sum of its refunds. */
 export const MAKES_ORDER = "type IN ('sale', 'confirm')";
 export const ORDER_PART: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'answer', JSON_EXTRACT(answer, '$'), 'cancelled',
-  (SELECT COALESCE(SUM(r.quantity), 0) FROM stock_ledger AS r FORCE INDEX (by_order)
-   WHERE r.order_id = sale.order_id AND r.sku = sale.sku AND r.via <=> sale.via AND r.type = 'refund'))`;
+  IF(sale.via IS NOT NULL, 0, (SELECT COALESCE(SUM(r.quantity), 0) FROM stock_ledger AS r FORCE INDEX (by_order)
+   WHERE r.order_id = sale.order_id AND r.sku = sale.sku AND r.via IS NULL AND r.type = 'refund')))`;
 
 /** What an entry adds to its buyer's total. */
 export const CLAIM: string = `quantity * CASE type ${Object.entries(EFFECTS)

@@ -91,6 +91,8 @@ function outcomeOf(
   const damagedSku = skus.find((sku) => damaged.has(sku));
   if (damagedSku) return damagedItem(damagedSku);
 
+  // A hold or an order has no version of its own, so the write checks all its items, changed or not.
+  for (const sku of skus) draft.item(sku);
   const change = applyRule(draft, command);
   if (!(change instanceof Refusal)) return { answer: draft.accept(change, request), replayed: false };
   // After one change of `uses`, the round no longer knows how long the chains above an item are.

@@ -5,9 +5,15 @@ import { type PendingCommand, type Queue, takeFrom } from "./pending-command.js"
 import { refuse, repeatUntilEmpty, SETBACKS_BEFORE_WARNING } from "./retries.js";
 import { carryOut, plan, type RoundParts, type Setback } from "./round.js";
 
-/** A round takes no further basket once it has this many items. */
+/** A round takes no further basket once it has this many items, or its baskets have this many between them. */
 const MAX_ITEMS_PER_ROUND = 500;
+const MAX_BASKET_ITEMS_PER_ROUND = 2000;
 const LOOK_AGAIN_MS = 10;
+
+interface Selection {
+  baskets: PendingCommand[];
+  skus: string[];
+}
 
 /**
  * Serves the commands that concern several items: basket lock, the items' locks, round, release.
@@ -54,11 +60,14 @@ export class BasketRounds {
     }
   }
 
-  private nextBaskets(queue: Queue): { baskets: PendingCommand[]; skus: string[] } {
+  private nextBaskets(queue: Queue, isLocked: (sku: string) => boolean = () => true): Selection {
     const skus = new Set<string>();
+    let basketItems = 0;
     const baskets = takeFrom(queue, (basket) => {
-      if (skus.size >= MAX_ITEMS_PER_ROUND || this.isDelayed(basket)) return false;
+      const isFull = skus.size >= MAX_ITEMS_PER_ROUND || basketItems >= MAX_BASKET_ITEMS_PER_ROUND;
+      if (isFull || this.isDelayed(basket) || !basket.request.skus.every(isLocked)) return false;
       for (const sku of basket.request.skus) skus.add(sku);
+      basketItems += basket.request.skus.length;
       return true;
     });
     return { baskets, skus: [...skus] };
@@ -79,7 +88,8 @@ export class BasketRounds {
 
   private async runRound(queue: Queue, fences: ItemLeases["fences"], isRetry: boolean): Promise<Setback | undefined> {
     const { parts, delayed } = this;
-    const baskets = takeFrom(queue, ({ request }) => request.skus.every((sku) => fences.has(sku)));
+    // Those that came meanwhile take part too, if they need no other lock.
+    const { baskets } = this.nextBaskets(queue, (sku) => fences.has(sku));
     if (baskets.length === 0) return undefined;
     const singles = takeFrom([...fences.keys()].flatMap((sku) => [...this.waitingFor(sku)]));
     const round = await plan(parts, fences, [...baskets, ...singles]);

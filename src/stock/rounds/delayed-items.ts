@@ -1,5 +1,7 @@
 /** How long a basket round waits for its items' locks. */
 const PATIENCE_MS = 100;
+/** After this long, a lock that came late says nothing about its item. */
+const SLOW_FOR_MS = 2000;
 const MAX_ROW_PAUSE_MS = 250;
 const MAX_REMEMBERED_ITEMS = 10_000;
 
@@ -7,8 +9,8 @@ const MAX_REMEMBERED_ITEMS = 10_000;
 export class DelayedItems {
   /** Items whose lock has been asked for, and has not come yet. */
   private readonly late = new Set<string>();
-  /** For items whose lock came late, how long that took. */
-  private readonly waits = new Map<string, number>();
+  /** For items whose lock came late, how long that took, and when it came. */
+  private readonly waits = new Map<string, { ms: number; endedAt: number }>();
   private readonly lockedRows = new Map<string, { times: number; until: number }>();
 
   has(sku: string): boolean {
@@ -19,7 +21,8 @@ export class DelayedItems {
   patienceFor(skus: readonly string[]): number {
     let longestMs = 0;
     for (const sku of skus) {
-      longestMs = Math.max(longestMs, this.waits.get(sku) ?? 0);
+      const wait = this.waits.get(sku);
+      if (wait && performance.now() - wait.endedAt < SLOW_FOR_MS) longestMs = Math.max(longestMs, wait.ms);
       this.waits.delete(sku);
     }
     return PATIENCE_MS + 2 * longestMs;
@@ -31,7 +34,7 @@ export class DelayedItems {
     try {
       await arrival;
       if (this.waits.size >= MAX_REMEMBERED_ITEMS) this.waits.clear();
-      this.waits.set(sku, performance.now() - askedAt);
+      this.waits.set(sku, { ms: performance.now() - askedAt, endedAt: performance.now() });
     } finally {
       this.late.delete(sku);
     }

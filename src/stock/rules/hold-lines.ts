@@ -7,14 +7,12 @@ import { Refusal } from "../refusal.js";
 import { type Part, partKey, partsOf, shareOf } from "../uses.js";
 import { refuseDemand, refuseSize } from "./admission.js";
 import { holdPosting, liveParts, noChange } from "./holds.js";
-import { relyOn } from "./rely-on.js";
 
 /** Gives a hold new lines. Only the difference is taken or returned, and only an item that is wanted more can refuse. */
 export function changeHold(draft: Draft, { holdId, lines, buyer }: ChangeHold): Change | Refusal {
   const held = liveParts(draft, holdId);
   if (held instanceof Refusal) return held;
   const wanted = lines.flatMap((line) => partsFor(line, held, draft));
-  relyOn(draft, [...held, ...wanted]);
   const returned = held.map(({ sku, quantity }) => ({ sku, quantity: -quantity }));
   const growth = summed([...wanted, ...returned]).filter(({ quantity }) => quantity > 0);
   const refusal = refuseSize(wanted) ?? refuseDemand(draft, growth, buyer);

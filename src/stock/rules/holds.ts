@@ -6,7 +6,6 @@ import { type HoldPart, holdOf } from "../records.js";
 import { Refusal, unknownHold, unknownOrder } from "../refusal.js";
 import { admit } from "./admission.js";
 import { orderPostings } from "./orders.js";
-import { relyOn } from "./rely-on.js";
 
 /** What one unit does to `remaining`. */
 const DIRECTION = { hold: -1, extend: 0, release: +1, expire: +1 };
@@ -36,7 +35,6 @@ export function confirmHold(draft: Draft, { holdId, reacquire }: ConfirmHold): C
   if (!parts) return unknownHold();
   const hold = holdOf(parts, draft.now);
   if (hold.orderId !== null) {
-    relyOn(draft, hold.lines);
     const order = draft.order(hold.orderId);
     return order ? { ...noChange(hold), order } : unknownOrder();
   }

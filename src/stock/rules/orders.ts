@@ -6,7 +6,6 @@ import { afterRefund } from "../records.js";
 import { invalid, Refusal, unknownOrder } from "../refusal.js";
 import { type Part, shareOf } from "../uses.js";
 import { admit } from "./admission.js";
-import { relyOn } from "./rely-on.js";
 
 export function sell(draft: Draft, { lines, ...parties }: Sell): Change | Refusal {
   const [buyer, reference] = [parties.buyer ?? null, parties.reference ?? null];
@@ -33,7 +32,6 @@ export function refund(draft: Draft, command: Refund): Change | Refusal {
   if (!record) return unknownOrder();
   const { order, parts } = record;
   const { orderId, buyer, reference } = order;
-  relyOn(draft, order.lines);
   const lines = linesToRefund(order, command);
   if (lines instanceof Refusal) return lines;
   if (lines.length === 0) {
