@@ -31,9 +31,8 @@ export function listings(query: Query): Listings {
 
 export async function searchOrders(query: Query, search: Search): Promise<Order[]> {
   const indexes = { buyer: "by_buyer_order", reference: "by_reference" };
-  // One entry of each order has its key.
-  const [page, values] = pageOf(search, "order_id", indexes, `${MAKES_ORDER} AND idempotency_key IS NOT NULL`);
-  const sql = `SELECT ${ORDER_PART} FROM (SELECT order_id AS id FROM stock_ledger ${page}) AS page
+  const [page, values] = pageOf(search, "order_id", indexes, MAKES_ORDER);
+  const sql = `SELECT ${ORDER_PART} FROM (SELECT DISTINCT order_id AS id FROM stock_ledger ${page}) AS page
     STRAIGHT_JOIN stock_ledger AS sale FORCE INDEX (by_order) ON order_id = id WHERE ${MAKES_ORDER} AND via IS NULL`;
   const orders = toOrders(parseRows<OrderPartRow>(await query(sql, values)));
   return inOrderOfIds(orders).map(({ order }) => order);

@@ -15,6 +15,7 @@ import {
   RECEIPT,
   toHolds,
   toOrders,
+  toReceipt,
 } from "./rows.js";
 
 /** So that holds which expire together lengthen each round only a little. */
@@ -52,7 +53,7 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
     now,
     items: keyedBy([...all<ItemRow>("item"), ...withDue, ...ahead], "sku"),
     aheadOfLedger: new Set(ahead.map(({ sku }) => sku)),
-    receipts: keyedBy(all<Receipt>("receipt"), "key"),
+    receipts: keyedBy(all<Receipt>("receipt").map(toReceipt), "key"),
     orders: toOrders(all<OrderPartRow>("order")),
     holds: toHolds([...oldest, ...ofClaimants, ...all<HoldPart>("hold")]),
     claims: new Map(claimRows.map((claim) => [claimKey(claim), claim.units])),

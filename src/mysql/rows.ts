@@ -27,11 +27,11 @@ const ENTRY_FIELDS = `'sku', sku, 'seq', seq, 'type', type, 'delta', delta, 'bal
 export const ENTRY: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'rules', JSON_EXTRACT(answer, '$.rules'),
   'uses', JSON_EXTRACT(answer, '$.uses'), 'unlimited', JSON_EXTRACT(answer, '$.unlimited'))`;
 
-export const RECEIPT: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'fingerprint', fingerprint, 'answer', JSON_EXTRACT(answer, '$'))`;
+export const RECEIPT: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'fingerprint', fingerprint, 'answer', answer)`;
 
 /** An order is the entries that made it, selected as `sale`, each line's own with the sum of its refunds. */
 export const MAKES_ORDER = "type IN ('sale', 'confirm')";
-export const ORDER_PART: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'answer', JSON_EXTRACT(answer, '$'), 'cancelled',
+export const ORDER_PART: string = `JSON_OBJECT(${ENTRY_FIELDS}, 'answer', answer, 'cancelled',
   IF(sale.via IS NOT NULL, 0, (SELECT COALESCE(SUM(r.quantity), 0) FROM stock_ledger AS r FORCE INDEX (by_order)
    WHERE r.order_id = sale.order_id AND r.sku = sale.sku AND r.via IS NULL AND r.type = 'refund')))`;
 
@@ -48,6 +48,11 @@ export function parseRows<Row>(rows: unknown[][]): Row[] {
   return rows.map(([json]) => parse<Row>(json));
 }
 
+/** The answer comes as its text, because MySQL's JSON would change the order of its fields. */
+export function toReceipt<Row extends Receipt>(row: Row): Row {
+  return row.answer === null ? row : { ...row, answer: parse(row.answer) };
+}
+
 export type OrderPartRow = Receipt & { type: "sale" | "confirm"; cancelled: number };
 
 export function toOrders(rows: OrderPartRow[]): Map<string, OrderRecord> {
@@ -57,7 +62,10 @@ export function toOrders(rows: OrderPartRow[]): Map<string, OrderRecord> {
     const refunded = parts
       .filter(({ via }) => via === null)
       .map(({ sku, cancelled }) => ({ sku, quantity: cancelled }));
-    orders.set(orderId, { order: afterRefund(storedAnswer(first) as Order, refunded), parts: parts.sort(byLine) });
+    orders.set(orderId, {
+      order: afterRefund(storedAnswer(toReceipt(first)) as Order, refunded),
+      parts: parts.sort(byLine),
+    });
   }
   return orders;
 }
