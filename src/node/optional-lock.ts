@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LockError, type RedisLock } from "../lock/index.js";
 import type { ItemLease, ItemLock } from "../stock/rounds/locks.js";
+import { LocalLock } from "./local-lock.js";
 
 /** Long enough to tell a silent Redis from a busy key, and short enough to leave the request most of its time. */
 const PATIENCE_MS = 750;
 const PROBE_EVERY_MS = 250;
-const NO_LEASE = { fence: null, release: async () => {} };
 
 /** ON_REDIS_DOWN=continue. While Redis is away rounds go without a lock, and the version check alone orders them. */
 export class OptionalLock implements ItemLock {
   private isDegraded = false;
+  private readonly localLock = new LocalLock();
 
   constructor(
     private readonly lock: RedisLock,
@@ -21,13 +22,13 @@ export class OptionalLock implements ItemLock {
   }
 
   async acquire(key: string, { waitMs = PATIENCE_MS } = {}): Promise<ItemLease> {
-    if (this.isDegraded) return NO_LEASE;
+    if (this.isDegraded) return this.localLock.acquire(key, { waitMs });
     try {
       return await this.lock.acquire(key, { waitMs });
     } catch (error) {
       if (!isUnavailable(error)) throw error;
       void this.goWithout(key);
-      return NO_LEASE;
+      return this.localLock.acquire(key, { waitMs });
     }
   }
 
