@@ -39,9 +39,11 @@ export async function searchOrders(query: Query, search: Search): Promise<Order[
 }
 
 export async function searchHolds(query: Query, search: Search): Promise<Hold[]> {
-  const [page, values] = pageOf(search, "hold_id", { buyer: "by_buyer", reference: "by_reference" });
+  // One row of each hold is the line that it was first placed with. That row stays if the line is removed.
+  const isFirstRow = "via = '' AND placed_with IS NULL";
+  const [page, values] = pageOf(search, "hold_id", { buyer: "by_buyer", reference: "by_reference" }, isFirstRow);
   const sql = `SELECT ${HOLD_PART}, ${isoTime("UTC_TIMESTAMP(3)")}
-    FROM (SELECT DISTINCT hold_id AS id FROM stock_holds ${page}) AS page
+    FROM (SELECT hold_id AS id FROM stock_holds ${page}) AS page
     STRAIGHT_JOIN stock_holds ON hold_id = id WHERE via = '' AND status <> 'removed'`;
   const rows = await query(sql, values);
   return inOrderOfIds(toHolds(parseRows<HoldPart>(rows))).map((parts) => holdOf(parts, String(rows[0]?.[1])));
@@ -56,7 +58,7 @@ function pageOf(
   search: Search,
   id: string,
   indexes: Record<"buyer" | "reference", string>,
-  only = "TRUE",
+  only: string,
 ): [sql: string, values: unknown[]] {
   const given = (["buyer", "reference"] as const).filter((column) => search[column] !== undefined);
   const conditions = [...given.map((column) => `${column} = ?`), `${id} > ?`, only];
