@@ -7,6 +7,9 @@ ALTER TABLE stock_ledger
   ADD via VARCHAR(64) NULL COMMENT 'the requested item, if this one was taken through its uses',
   ADD reason VARCHAR(255) NULL COMMENT 'of a refund';
 
+-- Rounds lock an item's row before they add its entries, so this check only cost time. The audit still makes it.
+ALTER TABLE stock_ledger DROP FOREIGN KEY ledger_item;
+
 -- A hold has a row for each item of each line.
 ALTER TABLE stock_holds
   ADD via VARCHAR(64) NOT NULL DEFAULT '' COMMENT 'as in the ledger, but empty in place of NULL',
@@ -34,7 +37,7 @@ INSERT IGNORE INTO stock_catalogue VALUES (1, 0);
 -- Writes rounds, all or none, in one call, so that no transaction waits on a node that may be frozen.
 -- The earlier procedures stay for the nodes that still run during an upgrade.
 --   items    JSON: for each item, the version and num that its round read, and what changes
---   entries  JSON: the ledger entries
+--   entries  JSON: the ledger entries, each an array
 --   holds    JSON: the parts of holds that were made or changed; NULL if there are none
 --   edits    JSON: the items that are new or have new settings; NULL if there are none
 --   catalogue_version  as it was read, if any uses changes; else NULL
@@ -138,27 +141,32 @@ BEGIN
         t.closes_at = IF(w.sets_rules, w.closes_at, t.closes_at);
     END IF;
 
-    INSERT INTO stock_ledger (sku, seq, type, delta, balance, quantity, via, reason, order_id, hold_id, buyer, reference,
-      idempotency_key, fingerprint, answer, node, fence, at)
-    SELECT * FROM JSON_TABLE(entries, '$[*]' COLUMNS (
-      sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
-      seq BIGINT PATH '$.seq',
-      type VARCHAR(16) PATH '$.type',
-      delta BIGINT PATH '$.delta',
-      balance BIGINT PATH '$.balance',
-      quantity INT PATH '$.quantity',
-      via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.via',
-      reason VARCHAR(255) CHARACTER SET utf8mb4 PATH '$.reason',
-      order_id VARCHAR(36) PATH '$.orderId',
-      hold_id VARCHAR(36) PATH '$.holdId',
-      buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.buyer',
-      reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.reference',
-      idempotency_key VARCHAR(255) CHARACTER SET utf8mb4 PATH '$.key',
-      fingerprint VARCHAR(22) PATH '$.fingerprint',
-      answer TEXT CHARACTER SET utf8mb4 PATH '$.answer',
-      node VARCHAR(128) CHARACTER SET utf8mb4 PATH '$.node',
-      fence BIGINT PATH '$.fence',
-      at DATETIME(3) PATH '$.at'
+    -- Text is tested by its length: under some collations, text with only invisible characters equals ''.
+    INSERT INTO stock_ledger (sku, seq, type, delta, balance, node, at, fence, quantity,
+      via, order_id, hold_id, buyer, reference, reason, idempotency_key, fingerprint, answer)
+    SELECT sku, seq, type, delta, balance, node, at, NULLIF(fence, 0), NULLIF(quantity, 0),
+      IF(LENGTH(via), via, NULL), NULLIF(order_id, ''), NULLIF(hold_id, ''),
+      IF(LENGTH(buyer), buyer, NULL), IF(LENGTH(reference), reference, NULL), IF(LENGTH(reason), reason, NULL),
+      IF(LENGTH(idempotency_key), idempotency_key, NULL), NULLIF(fingerprint, ''), IF(LENGTH(answer), answer, NULL)
+    FROM JSON_TABLE(entries, '$[*]' COLUMNS (
+      sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
+      seq BIGINT PATH '$[1]',
+      type VARCHAR(16) PATH '$[2]',
+      delta BIGINT PATH '$[3]',
+      balance BIGINT PATH '$[4]',
+      node VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[5]',
+      at DATETIME(3) PATH '$[6]',
+      fence BIGINT PATH '$[7]',
+      quantity INT PATH '$[8]',
+      via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[9]',
+      order_id VARCHAR(36) PATH '$[10]',
+      hold_id VARCHAR(36) PATH '$[11]',
+      buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[12]',
+      reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[13]',
+      reason VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[14]',
+      idempotency_key VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[15]',
+      fingerprint VARCHAR(22) PATH '$[16]',
+      answer TEXT CHARACTER SET utf8mb4 PATH '$[17]'
     )) AS e;
 
     IF holds IS NOT NULL THEN

@@ -24,7 +24,10 @@ export interface Services {
 const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES });
 
 export async function readFields(req: Request, res: Response): Promise<Fields> {
-  await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
+  // A plain purchase often has no body, and reading an empty one is not free.
+  const hasBody = req.headers["transfer-encoding"] !== undefined || Number(req.headers["content-length"]) > 0;
+  if (hasBody)
+    await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
   return fieldsOf(req);
 }
 

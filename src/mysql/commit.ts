@@ -73,27 +73,28 @@ function editColumns({ before, after: { sku, rules, unlimited, uses } }: ItemWri
   };
 }
 
-function entryColumns(entry: Receipt): object {
-  return {
-    sku: entry.sku,
-    seq: entry.seq,
-    type: entry.type,
-    delta: entry.delta,
-    balance: entry.balance,
-    quantity: entry.quantity ?? undefined,
-    via: entry.via ?? undefined,
-    reason: entry.reason ?? undefined,
-    orderId: entry.orderId ?? undefined,
-    holdId: entry.holdId ?? undefined,
-    buyer: entry.buyer ?? undefined,
-    reference: entry.reference ?? undefined,
-    key: entry.key ?? undefined,
-    fingerprint: entry.fingerprint ?? undefined,
-    answer: entry.answer ? JSON.stringify(entry.answer) : undefined,
-    node: entry.node,
-    fence: entry.fence ?? undefined,
-    at: datetime(entry.at),
-  };
+/** Entries are most of a write, so they go as arrays. The procedure reads "" and 0 as NULL. */
+function entryColumns(entry: Receipt): unknown[] {
+  return [
+    entry.sku,
+    entry.seq,
+    entry.type,
+    entry.delta,
+    entry.balance,
+    entry.node,
+    datetime(entry.at),
+    entry.fence ?? 0,
+    entry.quantity ?? 0,
+    entry.via ?? "",
+    entry.orderId ?? "",
+    entry.holdId ?? "",
+    entry.buyer ?? "",
+    entry.reference ?? "",
+    entry.reason ?? "",
+    entry.key ?? "",
+    entry.fingerprint ?? "",
+    entry.answer ? JSON.stringify(entry.answer) : "",
+  ];
 }
 
 function holdColumns(hold: HoldPart): object {

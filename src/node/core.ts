@@ -1,6 +1,6 @@
-import { v7 as uuidv7 } from "uuid";
 import { Database } from "../mysql/database.js";
 import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
+import { idMaker } from "../stock/ids.js";
 import { Lookups } from "../stock/lookups.js";
 import { KnownUses } from "../stock/rounds/known-uses.js";
 import { LostReplies } from "../stock/rounds/lost-replies.js";
@@ -10,6 +10,7 @@ import { Sweeper } from "../stock/rounds/sweeper.js";
 import { StockService } from "../stock/service.js";
 import type { StockReader } from "../stock/store.js";
 import { FailFastLock } from "./fail-fast-lock.js";
+import { gathered } from "./gathered-lock.js";
 import { OptionalLock } from "./optional-lock.js";
 import { connectRedis, type LockServers } from "./redis.js";
 import { RedisWatch } from "./redis-watch.js";
@@ -50,8 +51,8 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
 
   const rounds: RoundParts = {
     node: settings.nodeName,
-    newId: uuidv7,
-    lock: optionalLock ?? new FailFastLock(redis.lock, redisWatch),
+    newId: idMaker(),
+    lock: gathered(optionalLock ?? new FailFastLock(redis.lock, redisWatch)),
     store,
     knownUses: new KnownUses(),
     lostReplies: new LostReplies(background),

@@ -112,10 +112,13 @@ export function keyed(command: Command, key: string, skus: readonly string[]): K
 
 /** Fingerprints are stored, so this form is fixed: the fields that are set, sorted by name. */
 function fingerprintOf(command: Command): string {
-  // A purchase of one line is the same request as one with `sku` and `quantity`.
-  const isOneLine = (command.type === "sell" || command.type === "hold") && command.lines.length === 1;
-  const form = isOneLine ? { ...command, lines: undefined, ...command.lines[0] } : command;
-  const fields = Object.entries(form).filter(([, value]) => value !== undefined);
-  fields.sort(([a], [b]) => (a < b ? -1 : 1));
+  const fields: [name: string, value: unknown][] = [];
+  for (const [name, value] of Object.entries(command)) {
+    // A purchase of one line is the same request as one with `sku` and `quantity`.
+    const isOneLine = name === "lines" && value?.length === 1 && (command.type === "sell" || command.type === "hold");
+    if (isOneLine) fields.push(["quantity", value[0].quantity], ["sku", value[0].sku]);
+    else if (value !== undefined) fields.push([name, value]);
+  }
+  fields.sort((a, b) => (a[0] < b[0] ? -1 : 1));
   return hash("sha256", JSON.stringify(fields), "base64url").slice(0, 22);
 }

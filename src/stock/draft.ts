@@ -1,20 +1,12 @@
 import assert from "node:assert/strict";
 import type { KeyedCommand } from "./commands.js";
 import { assertCounts } from "./invariants.js";
-import { EFFECTS, makesOrder, type Posting, type Receipt } from "./ledger.js";
+import { EFFECTS, makesOrder, type OrderOutline, type Posting, type Receipt } from "./ledger.js";
 import type { Answer, Order } from "./model.js";
-import {
-  blankItem,
-  type HoldPart,
-  holdOf,
-  type ItemRow,
-  itemOf,
-  linesOf,
-  type OrderRecord,
-  orderOf,
-} from "./records.js";
+import { blankItem, type HoldPart, holdOf, type ItemRow, itemOf, linesOf, type OrderRecord } from "./records.js";
 import type { Knowledge } from "./scope.js";
 import { type Claimant, claimKey, type Snapshot, type Write } from "./store.js";
+import { storedAnswer } from "./stored-answer.js";
 import { byLine, levelsBelow, partKey, type UsesOf } from "./uses.js";
 
 /** All that a round adds to its snapshot, so that deciding needs no clock and no randomness. */
@@ -113,9 +105,13 @@ export class Draft implements Knowledge {
     const entries = this.book(change);
     const [first] = entries;
     assert(first, "a change has no entry");
-    const answer = makesOrder(first) ? this.newOrder(first, entries) : (change.order?.order ?? this.subjectOf(first));
-    const isWholeOrder = makesOrder(first) && entries.length === 1 && !this.item(first.sku).unlimited;
-    this.receipts.set(key, Object.assign(first, { key, fingerprint, answer: isWholeOrder ? null : answer }));
+    const stored = makesOrder(first) ? this.outlineOf(entries) : (change.order?.order ?? this.subjectOf(first));
+    this.receipts.set(key, Object.assign(first, { key, fingerprint, answer: stored }));
+    const answer = storedAnswer(first);
+    if (makesOrder(first) && first.holdId) {
+      // The same round may confirm the hold again.
+      this.orders.set(first.orderId, { order: answer as Order, parts: entries.filter(makesOrder) });
+    }
     return answer;
   }
 
@@ -176,13 +172,11 @@ export class Draft implements Knowledge {
     }
   }
 
-  private newOrder(first: Receipt & { type: "sale" | "confirm" }, entries: Receipt[]): Order {
-    const parts = entries.filter(makesOrder);
-    const lines = linesOf(parts);
-    const item = this.item(first.sku);
-    const order = orderOf(first, lines, lines.length > 1 || item.unlimited ? null : item.remaining);
-    if (first.holdId) this.orders.set(order.orderId, { order, parts }); // The same round may confirm the hold again.
-    return order;
+  private outlineOf(entries: Receipt[]): OrderOutline | null {
+    const item = this.item((entries[0] as Receipt).sku);
+    if (entries.length === 1 && !item.unlimited) return null;
+    const lines = linesOf(entries.filter(makesOrder));
+    return { lines, remaining: lines.length > 1 || item.unlimited ? null : item.remaining };
   }
 
   private subjectOf({ sku, holdId }: Receipt): Answer {

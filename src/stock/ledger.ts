@@ -63,11 +63,16 @@ export type Entry = Posting & {
 /** An entry as it is listed. One that was answered with the item shows the item's settings from then on. */
 export type ListedEntry = Entry & { rules: Rules | null; uses: Line[] | null; unlimited: boolean | null };
 
+export interface OrderOutline {
+  lines: Line[];
+  remaining: number | null;
+}
+
 /** An entry with what it takes to answer its request again. */
 export type Receipt = Entry & {
   fingerprint: string | null;
-  /** Null where the entry itself is the whole order: plain sales are most of the ledger, so they are stored once. */
-  answer: Answer | null;
+  /** New orders are most of the ledger, so they keep only what their first entry does not say. Often that is nothing. */
+  answer: Answer | OrderOutline | null;
 };
 
 export function makesOrder<P extends Posting>(posting: P): posting is P & { type: "sale" | "confirm" } {

@@ -6,9 +6,13 @@ export function bySku(a: { sku: string }, b: { sku: string }): number {
 
 /** Adds up the lines that have one SKU, and sorts them. */
 export function summed(lines: readonly Line[]): Line[] {
-  const totals = new Map<string, number>();
-  for (const { sku, quantity } of lines) totals.set(sku, (totals.get(sku) ?? 0) + quantity);
-  return Array.from(totals, ([sku, quantity]) => ({ sku, quantity })).sort(bySku);
+  const sums: Line[] = [];
+  for (const { sku, quantity } of lines.length > 1 ? lines.toSorted(bySku) : lines) {
+    const last = sums.at(-1);
+    if (last?.sku === sku) last.quantity += quantity;
+    else sums.push({ sku, quantity });
+  }
+  return sums;
 }
 
 export function totalOf(lines: readonly Line[]): number {

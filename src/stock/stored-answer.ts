@@ -1,13 +1,17 @@
 import assert from "node:assert/strict";
-import { makesOrder, type Receipt } from "./ledger.js";
+import { makesOrder, type OrderOutline, type Receipt } from "./ledger.js";
 import { type Answer, type Hold, type Item, NO_RULES, type Order } from "./model.js";
 import { orderOf } from "./records.js";
 
 /** The first answer to the request that made this entry. */
 export function storedAnswer(receipt: Receipt): Answer {
-  if (receipt.answer) return withNewerFields(receipt.answer);
-  assert(makesOrder(receipt), "an entry with a key has no answer");
-  return orderOf(receipt);
+  const { answer } = receipt;
+  if (makesOrder(receipt)) {
+    const outline = answer as OrderOutline | null;
+    return orderOf(receipt, outline?.lines, outline?.remaining);
+  }
+  assert(answer, "an entry with a key has no answer");
+  return withNewerFields(answer as Answer);
 }
 
 /** Earlier releases stored answers without the fields that came later. */

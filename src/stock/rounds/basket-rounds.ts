@@ -17,7 +17,7 @@ interface Selection {
 
 /**
  * Serves the commands that concern several items: basket lock, the items' locks, round, release.
- * Only one basket round runs in the cluster, and no other round waits with a lock in hand, so there is no deadlock.
+ * Only the holder of the basket lock waits for a lock while it has others, so there is no deadlock.
  */
 export class BasketRounds {
   private readonly delayed = new DelayedItems();
@@ -51,12 +51,12 @@ export class BasketRounds {
 
     this.isSelling = false;
     const basketLease = await parts.lock.acquire(BASKET_LOCK);
-    let leases: ItemLeases | undefined;
+    // The next basket round may ask for its locks while this one works.
+    const leases = await this.lockItemsOf(queue).finally(() => void basketLease.release());
     try {
-      leases = await this.lockItemsOf(queue);
       return await this.runRound(queue, leases.fences, isRetry);
     } finally {
-      await Promise.all([leases?.release(), basketLease.release()]);
+      await leases.release();
     }
   }
 
@@ -96,8 +96,10 @@ export class BasketRounds {
     const setback = await carryOut(parts, round, { alone: isRetry });
     this.isSelling = round.write !== undefined;
 
-    if (!setback) delayed.rowsAreFree(fences.keys());
-    if (setback?.reason !== "busy") return setback;
+    if (setback?.reason !== "busy") {
+      delayed.rowsAreFree(fences.keys());
+      return setback;
+    }
     // The other baskets go again at once.
     const times = setback.skus.map((sku) => delayed.rowIsLocked(sku));
     if (times.includes(SETBACKS_BEFORE_WARNING)) parts.observer.stalled(setback);

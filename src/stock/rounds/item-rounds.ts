@@ -11,7 +11,6 @@ export class ItemRounds {
   /** Items whose last round sold, and left some. Only a hint: it chooses whether to lock before reading or after. */
   private readonly selling = new Set<string>();
   private readonly queuesAtTheLock = new Map<string, Queue>();
-
   constructor(private readonly parts: RoundParts) {}
 
   /** Never rejects. Returns when every command has its answer. */

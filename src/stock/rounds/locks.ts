@@ -45,5 +45,6 @@ export async function lockItems(
 
   for (const sku of skus) missing.set(sku, lockItem(sku));
   await withDeadline(patienceMs, Promise.allSettled(missing.values()), () => "late").catch(() => (isLate = true));
-  return { fences, missing, release: () => Promise.all(leases.map((lease) => lease.release())) };
+  // The locks that came last are those that others wait for, so they go back first.
+  return { fences, missing, release: () => Promise.all(leases.toReversed().map((lease) => lease.release())) };
 }

@@ -19,6 +19,8 @@ export type Queue = ReadonlySet<PendingCommand>;
 
 /** A command that waits for its answer. */
 export class PendingCommand {
+  /** Where it waits. */
+  queue: Set<PendingCommand> | undefined;
   private answered = false;
   /** Writes that carried this command, and are known neither to have committed nor to have rolled back. */
   private unsettledWrites = 0;

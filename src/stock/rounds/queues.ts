@@ -24,9 +24,7 @@ export class CommandQueues {
   private readonly serving = new Set<Promise<void>>();
   private readonly itemRounds: ItemRounds;
   private readonly basketRounds: BasketRounds;
-  /** The queue that each waiting command is in. */
-  private readonly places = new Map<PendingCommand, Set<PendingCommand>>();
-  private lookingUp = 0;
+  private waitingCount = 0;
 
   /** `queueLimit` commands may wait in one queue. */
   constructor(
@@ -38,7 +36,7 @@ export class CommandQueues {
   }
 
   get waiting(): number {
-    return this.places.size + this.lookingUp;
+    return this.waitingCount;
   }
 
   /** Never rejects, and answers within the timeout. */
@@ -62,11 +60,11 @@ export class CommandQueues {
   /** Counts a command against the node's limit while it is still finding out which queue it needs. */
   async withPlace<T>(lookUp: () => Promise<T>): Promise<T> {
     if (this.isFull) throw overloaded();
-    this.lookingUp += 1;
+    this.waitingCount += 1;
     try {
       return await lookUp();
     } finally {
-      this.lookingUp -= 1;
+      this.waitingCount -= 1;
     }
   }
 
@@ -93,7 +91,8 @@ export class CommandQueues {
       return;
     }
 
-    this.places.set(pending, queue.add(pending));
+    pending.queue = queue.add(pending);
+    this.waitingCount += 1;
     if (this.queues.has(name)) return;
     this.queues.set(name, queue);
     const serving = this.serveUntilEmpty(name, queue).then(() => void this.serving.delete(serving));
@@ -101,8 +100,7 @@ export class CommandQueues {
   }
 
   private leave(pending: PendingCommand): void {
-    this.places.get(pending)?.delete(pending);
-    this.places.delete(pending);
+    if (pending.queue?.delete(pending)) this.waitingCount -= 1;
   }
 
   private async serveUntilEmpty(name: string, queue: Set<PendingCommand>): Promise<void> {
