@@ -3,7 +3,9 @@ import type { Line } from "../../stock/model.js";
 import type { Shop } from "../shop.js";
 import type { Scene } from "./drill.js";
 
-const [GIFT, CARD, WRAPPING] = ["gift", "card", "wrapping"];
+/** Every basket uses it. */
+export const WRAPPING = "wrapping";
+const [GIFT, CARD] = ["gift", "card"];
 const EXTRAS = [GIFT, CARD, WRAPPING];
 /** How much of the shared item one unit uses. */
 const WRAPPING_FOR: Record<string, number> = { [GIFT]: 2, [CARD]: 1 };

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../stack/until.js";
 import { BASKET_LOCK, LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import { freezeIfHolder } from "../freeze.js";
+import { WRAPPING } from "./baskets.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 
 const SLOW_READ_MS = 400;
@@ -33,13 +34,15 @@ export const nodeDrills: Drill[] = [
     baskets: "only",
     productOnly: true,
     async inject(scene) {
-      const { shop, victim, crowd, tell } = scene;
-      await freezePastItsLease(scene, BASKET_LOCK);
-      await freezeAfterItsRead(scene, BASKET_LOCK);
+      const { shop, victim, crowd, client, tell } = scene;
+      await freezePastItsLease(scene, LOCK_PREFIX + WRAPPING);
+      await until(`${victim.name} to have the basket lock`, () =>
+        freezeIfHolder(victim, () => client.get(BASKET_LOCK)),
+      );
       await victim.kill();
       await crowd.buysOn();
       await victim.start();
-      tell(`${victim.name} was killed with the basket lock and its items' locks, and started again.`);
+      tell(`${victim.name} was killed with the basket lock, and started again.`);
       const other = shop.nodes.at(-1);
       await crowd.buysOn();
       await other?.kill();
