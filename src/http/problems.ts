@@ -27,6 +27,7 @@ export const STATUS_OF: Record<ProblemCode, number> = {
   stock_changed: 409,
   stock_held: 409,
   item_in_use: 409,
+  item_exists: 409,
   too_large: 413,
   unsupported_media_type: 415,
   idempotency_key_reused: 422,

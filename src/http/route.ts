@@ -23,7 +23,7 @@ interface ReadRoute<Output> extends Description<Output> {
 }
 
 interface WriteRoute<Output> extends Description<Output> {
-  method: "post" | "put";
+  method: "post" | "put" | "patch" | "delete";
   handle(stock: StockService, fields: Fields, caller: Caller): Promise<Accepted<NoInfer<Output> & Answer>>;
 }
 

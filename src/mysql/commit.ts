@@ -1,12 +1,12 @@
 import type { Receipt } from "../stock/ledger.js";
-import type { HoldPart } from "../stock/records.js";
+import { type HoldPart, SETTINGS } from "../stock/records.js";
 import { type ItemWrite, type Rollback, StoreError, type Write } from "../stock/store.js";
 import type { ConnectionPool, Query } from "./pool.js";
 import { parse } from "./rows.js";
 
-/** One round trip: the transaction, version check included, is the procedure in sql/006_baskets.sql. */
+/** One round trip: the transaction, version check included, is the procedure in sql/007_catalogue_and_feed.sql. */
 export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"committed" | Rollback> {
-  const { items, entries, holdParts: holds, catalogueVersion } = write;
+  const { items, entries, holdParts: holds, catalogueVersion, events, expiredHolds } = write;
   const withHolds = new Set(holds.map(({ sku }) => sku));
   const edits = items.filter(isEdited);
   const [outcome, detail] = await pool.session((query) =>
@@ -16,6 +16,9 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
       holds.length > 0 ? JSON.stringify(holds.map(holdColumns)) : null,
       edits.length > 0 ? JSON.stringify(edits.map(editColumns)) : null,
       catalogueVersion ?? null,
+      JSON.stringify(events),
+      events.reduce((total, [, , , count]) => total + count, 0),
+      expiredHolds.length > 0 ? JSON.stringify(expiredHolds) : null,
     ]),
   );
   if (outcome === "committed") return outcome;
@@ -26,14 +29,14 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
 /** Fails or hangs if a round would: on a read-only server, without a right, or with a full disk. It changes no stock. */
 export function checkWritable(pool: ConnectionPool): Promise<void> {
   return pool.session(async (query) => {
-    const [outcome] = await call(query, ["[]", "[]", "[]", "[]", null]);
+    const [outcome] = await call(query, ["[]", "[]", "[]", "[]", null, "[]", 0, "[]"]);
     if (outcome === "busy") throw new StoreError("The stock's tables are locked", false);
     await query("INSERT INTO stocklock_probe VALUES (1, 1) ON DUPLICATE KEY UPDATE checks = checks + 1");
   });
 }
 
 async function call(query: Query, values: unknown[]): Promise<["committed" | Rollback["reason"], detail: unknown]> {
-  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v3(?, ?, ?, ?, ?)", values);
+  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v3(?, ?, ?, ?, ?, ?, ?, ?)", values);
   if (outcome === "committed" || outcome === "stale" || outcome === "busy") return [outcome, detail];
   throw new StoreError(Object.assign(new Error(String(detail)), { errno }), false);
 }
@@ -54,10 +57,10 @@ function itemColumns({ before, after }: ItemWrite, withHolds: ReadonlySet<string
 }
 
 function isEdited({ before, after }: ItemWrite): boolean {
-  return before?.rules !== after.rules || before.uses !== after.uses || before.unlimited !== after.unlimited;
+  return SETTINGS.some((setting) => before?.[setting] !== after[setting]);
 }
 
-function editColumns({ before, after: { sku, rules, unlimited, uses } }: ItemWrite): object {
+function editColumns({ before, after: { sku, name, archived, rules, unlimited, uses } }: ItemWrite): object {
   const dropped = (before?.uses ?? []).filter((old) => !uses.some((used) => used.sku === old.sku));
   return {
     sku,
@@ -66,6 +69,8 @@ function editColumns({ before, after: { sku, rules, unlimited, uses } }: ItemWri
     limitPerBuyer: rules.limitPerBuyer ?? undefined,
     opensAt: datetime(rules.opensAt),
     closesAt: datetime(rules.closesAt),
+    name: name ?? undefined,
+    archived: Number(archived),
     unlimited: Number(unlimited),
     usesText: uses.length > 0 ? JSON.stringify(uses) : undefined,
     // Nodes may not DELETE, so a use that is dropped gets the quantity 0.

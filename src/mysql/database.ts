@@ -9,6 +9,7 @@ export class Database {
   readonly reads: ConnectionPool;
   /** Short statements that no request waits for. */
   readonly background: ConnectionPool;
+  readonly feed: ConnectionPool;
   /** Long transactions that only read, such as the audit. */
   readonly snapshots: ConnectionPool;
 
@@ -18,6 +19,7 @@ export class Database {
     // A read may wait for half of its request's time, and then run for the other half.
     this.reads = new ConnectionPool(url, { size: 3, timeoutMs: timeoutMs / 2 }, onReadOnly);
     this.background = new ConnectionPool(url, { size: 2, timeoutMs }, onReadOnly);
+    this.feed = new ConnectionPool(url, { size: 3, timeoutMs }, onReadOnly);
     this.snapshots = new ConnectionPool(url, { size: 1, timeoutMs }, onReadOnly);
   }
 
@@ -34,6 +36,6 @@ export class Database {
   }
 
   private get pools(): ConnectionPool[] {
-    return [this.rounds, this.reads, this.background, this.snapshots];
+    return [this.rounds, this.reads, this.background, this.feed, this.snapshots];
   }
 }

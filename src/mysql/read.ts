@@ -48,6 +48,7 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
   const [withDue, ahead] = [all<ItemRow>("item with due holds"), all<ItemRow>("item ahead of its ledger")];
   const [oldest, ofClaimants] = [all<HoldPart>("due"), all<HoldPart>("due of a claimant")];
   const hasAllDue = due !== undefined && oldest.length < MAX_DUE_PER_ROUND;
+  const holdParts = [...oldest, ...ofClaimants, ...all<HoldPart>("hold")] as (HoldPart & { isAnnounced: number })[];
   const claimRows = await bringUpToDate(query, all<ClaimRow>("claim"));
   return {
     now,
@@ -55,10 +56,12 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
     aheadOfLedger: new Set(ahead.map(({ sku }) => sku)),
     receipts: keyedBy(all<Receipt>("receipt").map(toReceipt), "key"),
     orders: toOrders(all<OrderPartRow>("order")),
-    holds: toHolds([...oldest, ...ofClaimants, ...all<HoldPart>("hold")]),
+    holds: toHolds(holdParts),
+    announcedExpiries: new Set(holdParts.filter((part) => part.isAnnounced).map(({ holdId }) => holdId)),
     claims: new Map(claimRows.map((claim) => [claimKey(claim), claim.units])),
     claimRows,
     chainsAbove: new Map(all<[string, number]>("chain")),
+    inUse: new Set(all<string>("in use")),
     catalogueVersion: all<number>("catalogue")[0],
     moreDue: {
       ofItems: new Set(withDue.map(({ sku }) => sku).filter((sku) => !(hasAllDue && due.skus.includes(sku)))),
@@ -77,7 +80,8 @@ function namedParts(readSets: ReadSet[]): Part[] {
     [ORDERS, readSets.flatMap(({ orderIds }) => orderIds)],
     [HOLDS, readSets.flatMap(({ holdIds }) => holdIds)],
     [ORDERS_OF_HOLDS, rounds.flatMap(({ holdIds }) => holdIds)],
-    [CATALOGUE, rounds.flatMap(({ setsUses }) => setsUses)],
+    [CATALOGUE, rounds.flatMap(({ catalogue }) => catalogue)],
+    [IN_USE, rounds.flatMap(({ catalogue }) => catalogue)],
   ];
   const parts: Part[] = [[NOW], ...lists.filter(([, values]) => values.length > 0)];
   if (claims.length > 0) parts.push([CLAIMS, JSON.stringify(claims)]);
@@ -107,6 +111,9 @@ const CATALOGUE = `SELECT 'catalogue', JSON_EXTRACT(JSON_ARRAY(version), '$[0]')
     LEFT JOIN stock_uses AS c ON c.used_sku = b.sku AND c.quantity > 0
     WHERE a.used_sku = t.sku AND a.quantity > 0))
   FROM lock_test AS t WHERE t.sku IN (?)`;
+const IN_USE = `SELECT 'in use', JSON_QUOTE(t.sku) FROM lock_test AS t WHERE t.sku IN (?) AND (
+  SELECT 1 FROM stock_uses AS u STRAIGHT_JOIN lock_test AS above ON above.sku = u.sku
+  WHERE u.used_sku = t.sku AND u.quantity > 0 AND NOT above.archived LIMIT 1)`;
 
 function dueParts({ skus, claimants }: Due): Part[] {
   // The index gives each item's oldest first.

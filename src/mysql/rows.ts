@@ -10,13 +10,19 @@ export function isoTime(column: string): string {
   return `CONCAT(REPLACE(CAST(${column} AS CHAR), ' ', 'T'), 'Z')`;
 }
 
-export const ITEM: string = `JSON_OBJECT('sku', sku, 'remaining', num, 'held', held, 'sold', sold,
+function asBoolean(column: string): string {
+  return `JSON_EXTRACT(IF(${column}, 'true', 'false'), '$')`;
+}
+
+export const ITEM: string = `JSON_OBJECT('sku', sku, 'name', name, 'archived', ${asBoolean("archived")}, 'remaining', num, 'held', held, 'sold', sold,
   'rules', JSON_OBJECT('limitPerBuyer', limit_per_buyer, 'opensAt', ${isoTime("opens_at")}, 'closesAt', ${isoTime("closes_at")}),
-  'unlimited', JSON_EXTRACT(IF(unlimited, 'true', 'false'), '$'), 'uses', JSON_EXTRACT(COALESCE(uses, '[]'), '$'),
+  'unlimited', ${asBoolean("unlimited")}, 'uses', JSON_EXTRACT(COALESCE(uses, '[]'), '$'),
   'version', version, 'booked', booked)`;
 
 export const HOLD_PART: string = `JSON_OBJECT('holdId', hold_id, 'status', status, 'sku', sku, 'quantity', quantity,
   'via', NULLIF(via, ''), 'placedWith', COALESCE(placed_with, sku),
+  'isAnnounced', IF(status = 'held' AND expires_at <= UTC_TIMESTAMP(3),
+    (SELECT COUNT(*) FROM stock_expired_holds AS x WHERE x.hold_id = stock_holds.hold_id), 0),
   'buyer', buyer, 'reference', reference, 'orderId', order_id,
   'createdAt', ${isoTime("created_at")}, 'expiresAt', ${isoTime("expires_at")})`;
 

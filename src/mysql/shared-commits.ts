@@ -44,6 +44,8 @@ function merged(writes: Write[]): Write {
   return {
     items: writes.flatMap((write) => write.items),
     entries: writes.flatMap((write) => write.entries),
+    events: writes.flatMap((write) => write.events),
+    expiredHolds: writes.flatMap((write) => write.expiredHolds),
     holdParts: writes.flatMap((write) => write.holdParts),
   };
 }

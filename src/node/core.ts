@@ -1,5 +1,7 @@
 import { Database } from "../mysql/database.js";
+import { feedStore } from "../mysql/feed.js";
 import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
+import { Feed } from "../stock/feed/feed.js";
 import { idMaker } from "../stock/ids.js";
 import { Lookups } from "../stock/lookups.js";
 import { KnownUses } from "../stock/rounds/known-uses.js";
@@ -27,8 +29,8 @@ export interface Core {
   database: Database;
   reader: StockReader;
   queues: CommandQueues;
-  /** Expires due holds in the background, until `close`. */
-  startSweeping(): void;
+  /** Expires due holds and numbers events in the background, until `close`. */
+  startBackgroundWork(): void;
   close(): Promise<void>;
 }
 
@@ -62,17 +64,22 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
   const isSelling = (): boolean => queues.waiting > 0;
   const sweeper = new Sweeper(rounds, background, isSelling);
   const lookups = new Lookups(reader, requestTimeoutMs, isSelling);
+  const feed = new Feed({ store: feedStore(database), requestTimeoutMs, isSelling, onError: observer.failed });
 
   return {
-    stock: new StockService({ queues, store, lookups, requestTimeoutMs }),
+    stock: new StockService({ queues, store, lookups, feed, requestTimeoutMs }),
     redis,
     redisWatch,
     optionalLock,
     database,
     reader,
     queues,
-    startSweeping: () => sweeper.start(),
+    startBackgroundWork() {
+      sweeper.start();
+      feed.end.start();
+    },
     async close() {
+      feed.end.close();
       await Promise.all([sweeper.stop(), queues.idle()]);
       redisWatch.stop();
       await redis.close();

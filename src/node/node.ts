@@ -77,11 +77,12 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       if (!isLoopback(host) && !settings.apiToken) log.warn("anyone who reaches this port can buy: set API_TOKEN");
       await preparing;
       if (started) {
-        core.startSweeping();
+        core.startBackgroundWork();
         log.info({ host, port }, "ready");
       }
       await stopped;
       log.info("stopping");
+      core.stock.feed.end.close(); // Readers who wait for events get their answer now.
     } finally {
       await server.close(settings.requestTimeoutMs + SHUTDOWN_SLACK_MS);
     }

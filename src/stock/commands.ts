@@ -28,7 +28,12 @@ export interface SetStock {
   remaining?: number;
   /** A count of the shelf, which includes the held units. */
   onHand?: number;
+  /** For an import: this many more than there are. */
+  add?: number;
+  /** For an import: an item that exists is left alone. */
+  onlyIfNew?: true;
   unlimited?: boolean;
+  name?: string;
   expectedRemaining?: number;
   rules?: Rules;
   uses?: Line[];
@@ -37,7 +42,13 @@ export interface SetStock {
 export interface SetRules {
   type: "rules";
   sku: string;
-  rules: Rules;
+  /** A rule that is absent stays as it is. */
+  rules: Partial<Rules>;
+}
+
+export interface Archive {
+  type: "archive";
+  sku: string;
 }
 
 // In a command on an order or a hold, `sku` is the first one that it was placed with. Only the fingerprint needs it.
@@ -82,7 +93,17 @@ export interface CancelHold {
 
 /** Every kind of change to the stock. */
 export type Command =
-  Sell | Refund | PlaceHold | ConfirmHold | ChangeHold | ExtendHold | CancelHold | Restock | SetStock | SetRules;
+  | Sell
+  | Refund
+  | PlaceHold
+  | ConfirmHold
+  | ChangeHold
+  | ExtendHold
+  | CancelHold
+  | Restock
+  | SetStock
+  | SetRules
+  | Archive;
 
 export type AnswerTo<C extends Command> = C extends Sell | Refund | ConfirmHold
   ? Order

@@ -5,7 +5,7 @@ import { damagedItem, internalError, keyReused, Refusal, tooManyItems } from "./
 import { changeHold } from "./rules/hold-lines.js";
 import { cancelHold, confirmHold, expire, extendHold, placeHold } from "./rules/holds.js";
 import { refund, sell } from "./rules/orders.js";
-import { adjustIfEdited, restock, setRules, setStock } from "./rules/stock.js";
+import { adjustIfEdited, archive, restock, setRules, setStock } from "./rules/stock.js";
 import { itemsOf } from "./scope.js";
 import type { Snapshot, Write } from "./store.js";
 import { storedAnswer } from "./stored-answer.js";
@@ -95,8 +95,9 @@ function outcomeOf(
   for (const sku of skus) draft.item(sku);
   const change = applyRule(draft, command);
   if (!(change instanceof Refusal)) return { answer: draft.accept(change, request), replayed: false };
-  // After one change of `uses`, the round no longer knows how long the chains above an item are.
-  const needsFreshChains = command.type === "set" && command.uses && draft.changesCatalogue;
+  // After one change of the catalogue, the round no longer knows for sure what is above an item.
+  const isAboutCatalogue = command.type === "archive" || (command.type === "set" && change.code === "invalid_request");
+  const needsFreshChains = isAboutCatalogue && draft.changesCatalogue;
   const mayPassLater = needsFreshChains || waitsForExpiry(change, skus, moreDue);
   return mayPassLater ? new Postponed(skus) : change;
 }
@@ -123,6 +124,8 @@ function applyRule(draft: Draft, command: Command): Change | Refusal {
       return setStock(draft, command);
     case "rules":
       return setRules(draft, command);
+    case "archive":
+      return archive(draft, command);
   }
 }
 

@@ -1,9 +1,20 @@
 import assert from "node:assert/strict";
 import type { KeyedCommand } from "./commands.js";
+import type { EventType } from "./feed/events.js";
+import { EVENT_OF, EventNotes, levelOf } from "./feed/notes.js";
 import { assertCounts } from "./invariants.js";
 import { EFFECTS, makesOrder, type OrderOutline, type Posting, type Receipt } from "./ledger.js";
 import type { Answer, Order } from "./model.js";
-import { blankItem, type HoldPart, holdOf, type ItemRow, itemOf, linesOf, type OrderRecord } from "./records.js";
+import {
+  blankItem,
+  type HoldPart,
+  holdOf,
+  type ItemRow,
+  type ItemSettings,
+  itemOf,
+  linesOf,
+  type OrderRecord,
+} from "./records.js";
 import type { Knowledge } from "./scope.js";
 import { type Claimant, claimKey, type Snapshot, type Write } from "./store.js";
 import { storedAnswer } from "./stored-answer.js";
@@ -25,14 +36,14 @@ export interface Change {
   /** An order that was there before. */
   order?: OrderRecord;
   /** For the item of the first posting. */
-  settings?: Partial<Pick<ItemRow, "rules" | "unlimited" | "uses">>;
+  settings?: Partial<ItemSettings>;
 }
 
 /** The stock in the middle of a round: the snapshot, plus the changes decided so far. */
 export class Draft implements Knowledge {
   readonly now: string;
   readonly entries: Receipt[] = [];
-  /** Whether any item's `uses` has changed in this round. */
+  /** Whether any item's `uses` or `archived` has changed in this round. */
   changesCatalogue = false;
   /** The items that a decision has looked at. The write checks them all, changed or not. */
   private readonly items = new Map<string, ItemRow>();
@@ -41,6 +52,8 @@ export class Draft implements Knowledge {
   private readonly orders = new Map<string, OrderRecord>();
   private readonly claims = new Map<string, number>();
   private readonly usersAbove = new Map<string, number>();
+  private readonly events = new EventNotes();
+  private readonly expiredHolds = new Set<string>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -51,6 +64,10 @@ export class Draft implements Knowledge {
 
   has(sku: string): boolean {
     return this.snapshot.items.has(sku) || (this.items.get(sku)?.version ?? 0) > 0;
+  }
+
+  isOnSale(sku: string): boolean {
+    return this.has(sku) && !this.item(sku).archived;
   }
 
   /** An item that does not exist yet has no stock. */
@@ -66,6 +83,11 @@ export class Draft implements Knowledge {
   /** The length of the longest chain of items that use this one. It is too long if this round has shortened it. */
   chainAbove(sku: string): number {
     return Math.max(this.usersAbove.get(sku) ?? 0, this.snapshot.chainsAbove.get(sku) ?? 0);
+  }
+
+  /** It may also be true of an item whose last user this round has dropped. */
+  isInUse(sku: string): boolean {
+    return this.usersAbove.has(sku) || this.snapshot.inUse.has(sku);
   }
 
   receipt(key: string): Receipt | undefined {
@@ -88,8 +110,9 @@ export class Draft implements Knowledge {
     return this.claims.get(key) ?? this.snapshot.claims.get(key) ?? 0;
   }
 
-  /** Applies a change and adds its entries. */
-  book({ postings, holdParts = [], order, settings }: Change): Receipt[] {
+  /** Applies a change, and adds its entries and events. A request's own event is about its first entry. */
+  book({ postings, holdParts = [], order, settings }: Change, event?: EventType): Receipt[] {
+    const levels = new Map(postings.map(({ sku }) => [sku, levelOf(this.item(sku))]));
     const entries = postings.map((posting) => this.post(posting));
     if (settings && entries[0]) this.configure(this.item(entries[0].sku), settings);
     if (order) this.orders.set(order.order.orderId, order);
@@ -97,12 +120,17 @@ export class Draft implements Knowledge {
       const changed = this.holdParts.get(part.holdId) ?? new Map<string, HoldPart>();
       this.holdParts.set(part.holdId, changed.set(partKey(part), part));
     }
+    for (const entry of entries) {
+      const type = entry === entries[0] && event && entry.type !== "repeat" ? event : this.unaskedEvent(entry);
+      if (type) this.events.add(type, entry, this.item(entry.sku));
+    }
+    for (const [sku, before] of levels) this.events.compare(before, this.item(sku));
     return entries;
   }
 
   /** Books a request's change, and gives its answer. The first entry keeps the key, and the answer for a repeat. */
-  accept(change: Change, { key, fingerprint }: KeyedCommand): Answer {
-    const entries = this.book(change);
+  accept(change: Change, { command, key, fingerprint }: KeyedCommand): Answer {
+    const entries = this.book(change, EVENT_OF[command.type]);
     const [first] = entries;
     assert(first, "a change has no entry");
     const stored = makesOrder(first) ? this.outlineOf(entries) : (change.order?.order ?? this.subjectOf(first));
@@ -122,6 +150,8 @@ export class Draft implements Knowledge {
       items: items.map((after) => ({ before: this.snapshot.items.get(after.sku), after })),
       entries: this.entries,
       holdParts: [...this.holdParts.values()].flatMap((parts) => [...parts.values()]),
+      events: this.events.notes,
+      expiredHolds: [...this.expiredHolds],
       catalogueVersion: this.changesCatalogue ? this.snapshot.catalogueVersion : undefined,
     };
   }
@@ -158,13 +188,18 @@ export class Draft implements Knowledge {
     return entry;
   }
 
-  private configure(
-    item: ItemRow,
-    { rules = item.rules, unlimited = item.unlimited, uses }: Change["settings"] & {},
-  ): void {
-    Object.assign(item, { rules, unlimited });
-    if (!uses) return;
-    item.uses = uses;
+  private unaskedEvent({ type, holdId }: Receipt): EventType | undefined {
+    if (type === "adjustment") return "item.changed";
+    if (type !== "expire" || this.expiredHolds.has(holdId) || this.snapshot.announcedExpiries.has(holdId))
+      return undefined;
+    this.expiredHolds.add(holdId);
+    return "hold.expired";
+  }
+
+  private configure(item: ItemRow, settings: Partial<ItemSettings>): void {
+    const { uses, archived } = item;
+    Object.assign(item, Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)));
+    if (item.uses === uses && item.archived === archived) return;
     this.changesCatalogue = true;
     for (const [depth, level] of levelsBelow({ sku: item.sku, quantity: 1 }, this.usesOf).entries()) {
       const above = this.chainAbove(item.sku) + 1 + depth;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ChangeHold, ConfirmHold, ExtendHold, PlaceHold, Refund, Restock, Sell, SetStock } from "./commands.js";
+import { EVENT_TYPES, type EventType } from "./feed/events.js";
 import { flag, label, optional, quantity, sku, stock, stockChange, text, time, wholeNumber } from "./fields.js";
 import { summed } from "./lines.js";
 import { DEFAULT_SKU, type Line, NO_RULES, type Rules } from "./model.js";
@@ -108,22 +109,47 @@ export const setStock: Input<Omit<SetStock, "type">> = z
     remaining: stock.nullish().describe("Null only with unlimited"),
     onHand: stock.optional().describe("In place of remaining: a count of the shelf, held units included"),
     unlimited: flag.optional(),
+    name: optional(text(255)),
     expectedRemaining: stock.optional(),
     rules: nestedRules.optional(),
     uses: listOfLines(0, MAX_USES).optional(),
   })
-  .superRefine(({ remaining, onHand, unlimited, rules, uses }, context) => {
+  .superRefine(({ remaining, onHand, unlimited, name, rules, uses }, context) => {
     const counts = [remaining ?? undefined, onHand, unlimited || undefined].filter((count) => count !== undefined);
     if (counts.length > 1) context.addIssue("Give only one of remaining, onHand and unlimited");
     if (remaining === null && !unlimited)
       context.addIssue('remaining must be a whole number. For no count, give "unlimited": true');
-    else if (counts.length === 0 && !rules && !uses) context.addIssue("remaining is required");
+    else if (counts.length === 0 && !name && !rules && !uses) context.addIssue("remaining is required");
   })
   .overwrite((given) => ({ ...given, remaining: given.remaining ?? undefined })) as Input<Omit<SetStock, "type">>;
 
 export const setRules: Input<{ sku: string } & Rules> = z
   .object({ sku, ...ruleFields })
   .refine(opensFirst, OPENS_FIRST);
+
+export const changeRules: Input<{ sku: string } & Partial<Rules>> = z.object({
+  sku,
+  limitPerBuyer: quantity.nullish(),
+  opensAt: time.nullish(),
+  closesAt: time.nullish(),
+});
+
+export const IMPORT_MODES = ["create", "set", "on-hand", "add"] as const;
+
+/** One row of an import. What is absent stays as it is. */
+export interface ImportRow extends Pick<SetStock, "sku" | "name" | "rules" | "uses"> {
+  mode: (typeof IMPORT_MODES)[number];
+  count: number | "unlimited";
+}
+
+export const importRow: Input<ImportRow> = z.object({
+  mode: z.enum(IMPORT_MODES),
+  sku,
+  count: z.union([z.literal("unlimited"), stock]),
+  name: optional(text(255)),
+  rules: nestedRules.optional(),
+  uses: listOfLines(0, MAX_USES).optional(),
+});
 
 export const restock: Input<Omit<Restock, "type">> = z.object({ sku, quantity: stockChange });
 
@@ -142,3 +168,25 @@ export const ledgerPage: Input<{ sku: string } & Page<number>> = z.object({
 export const search: Input<Search> = z
   .object({ ...parties, after: label.optional(), limit })
   .refine(({ buyer, reference }) => buyer || reference, "Give a buyer or a reference to search for");
+
+export interface EventQuery extends Page<string> {
+  types?: EventType[];
+  wait: number;
+}
+
+const TYPES_RULE = `must be one or more of ${EVENT_TYPES.join(", ")}, with commas between`;
+
+export const eventTypes: z.ZodType<EventType[]> = z
+  .string(TYPES_RULE)
+  .transform((given) => given.split(",").map((type) => type.trim()))
+  .refine((types) => types.every((type) => EVENT_TYPES.includes(type as EventType)), TYPES_RULE)
+  .transform((types) => EVENT_TYPES.filter((type) => types.includes(type)));
+
+export const eventPage: Input<EventQuery> = z.object({
+  after: label.optional().describe('A cursor, or "now". Without it, the feed starts at its beginning'),
+  limit,
+  types: eventTypes.optional(),
+  wait: wholeNumber(0, 86_400)
+    .default(0)
+    .describe("Seconds to wait for an event. It is cut to fit the request's timeout"),
+});

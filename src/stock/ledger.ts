@@ -12,6 +12,7 @@ export const EFFECTS = {
   restock: { held: 0, sold: 0 },
   set: { held: 0, sold: 0 },
   rules: { held: 0, sold: 0 },
+  archive: { held: 0, sold: 0 },
   adjustment: { held: 0, sold: 0 },
   /** A request that changed nothing. The entry keeps its key and its answer. */
   repeat: { held: 0, sold: 0 },
@@ -45,7 +46,7 @@ export type Posting = { sku: string; delta: number } & (
   | ({ type: "sale" | "confirm"; orderId: string; holdId: string | null; reason: null } & Units)
   | ({ type: "refund"; orderId: string; holdId: null; reason: string | null } & Units)
   | ({ type: "hold" | "extend" | "release" | "expire"; orderId: null; holdId: string; reason: null } & Units)
-  | ({ type: "restock" | "set" | "rules" | "adjustment" } & NoUnits)
+  | ({ type: "restock" | "set" | "rules" | "archive" | "adjustment" } & NoUnits)
   | ({ type: "repeat"; orderId: string | null; holdId: string | null } & Omit<NoUnits, "orderId" | "holdId">)
 );
 

@@ -21,6 +21,9 @@ export interface Line {
 
 export interface Item {
   sku: string;
+  name: string | null;
+  /** An archived item is not listed and cannot be bought. */
+  archived: boolean;
   /** `lock_test.num`. Null if the item is unlimited. */
   remaining: number | null;
   held: number;

@@ -10,7 +10,7 @@ export function readSetOf(wanted: Partial<ReadSet>): ReadSet {
     orderIds: [],
     claims: [],
     setsLimit: false,
-    setsUses: [],
+    catalogue: [],
     isRound: false,
     ...wanted,
   };
@@ -26,7 +26,7 @@ export function readSetFor(skus: readonly string[], requests: readonly KeyedComm
     if ("buyer" in command && command.buyer) {
       for (const sku of concerned) readSet.claims.push({ sku, buyer: command.buyer });
     }
-    if ("uses" in command && command.uses) readSet.setsUses.push(command.sku);
+    if (command.type === "set" || command.type === "archive") readSet.catalogue.push(command.sku);
     if ("rules" in command && command.rules?.limitPerBuyer) readSet.setsLimit = true;
   }
   return readSet;

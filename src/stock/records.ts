@@ -9,6 +9,8 @@ import { type Part, partsOf } from "./uses.js";
 /** A row of `lock_test`. An unlimited item's `remaining` is 0. */
 export interface ItemRow {
   sku: string;
+  name: string | null;
+  archived: boolean;
   remaining: number;
   held: number;
   sold: number;
@@ -20,6 +22,9 @@ export interface ItemRow {
   /** The `balance` of that entry. It differs from `remaining` only after an UPDATE by hand. */
   booked: number;
 }
+
+export const SETTINGS = ["name", "archived", "rules", "unlimited", "uses"] as const;
+export type ItemSettings = Pick<ItemRow, (typeof SETTINGS)[number]>;
 
 /** An order, and what it took. */
 export interface OrderRecord {
@@ -36,16 +41,22 @@ export interface HoldPart extends Part, Omit<Hold, "status" | "sku" | "lines"> {
 }
 
 export function blankItem(sku: string): ItemRow {
-  return { sku, remaining: 0, held: 0, sold: 0, rules: NO_RULES, unlimited: false, uses: [], version: 0, booked: 0 };
+  const settings = { name: null, archived: false, rules: NO_RULES, unlimited: false, uses: [] };
+  return { sku, remaining: 0, held: 0, sold: 0, version: 0, booked: 0, ...settings };
+}
+
+/** All of an item but `available`, which needs other items' rows. */
+export function ownFieldsOf(row: ItemRow): Omit<Item, "available"> {
+  const { sku, remaining, held, sold, rules, unlimited, uses, name, archived } = row;
+  return { sku, remaining: unlimited ? null : remaining, held, sold, rules, unlimited, uses, name, archived };
 }
 
 export function itemOf(row: ItemRow, rowOf: (sku: string) => ItemRow): Item {
-  const { sku, remaining, held, sold, rules, unlimited, uses } = row;
+  const { sku } = row;
   const limits = summed(partsOf([{ sku, quantity: 1 }], (used) => rowOf(used).uses))
     .filter((need) => !rowOf(need.sku).unlimited)
     .map((need) => Math.floor(rowOf(need.sku).remaining / need.quantity));
-  const available = limits.length > 0 ? Math.min(...limits) : null;
-  return { sku, remaining: unlimited ? null : remaining, held, sold, rules, unlimited, uses, available };
+  return { ...ownFieldsOf(row), available: limits.length > 0 ? Math.min(...limits) : null };
 }
 
 /** The order that a `sale` or `confirm` entry began. By default that entry is all of it. */

@@ -16,6 +16,7 @@ export type RefusalCode =
   | "stock_changed"
   | "stock_held"
   | "item_in_use"
+  | "item_exists"
   | "idempotency_key_reused"
   | "internal_error"
   | "unavailable"

@@ -20,6 +20,7 @@ export function itemsOf(command: Command, known: Knowledge): string[] {
       return withUsed(skusOf(command.lines));
     case "restock":
     case "rules":
+    case "archive":
       return withUsed([command.sku]); // The answer says how many are available.
     case "set":
       return withUsed([command.sku], (sku) => (sku === command.sku && command.uses) || known.usesOf(sku));

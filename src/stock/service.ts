@@ -1,5 +1,6 @@
 import type { Accepted, AnswerTo, Command } from "./commands.js";
 import { withDeadline } from "./deadline.js";
+import type { Feed } from "./feed/feed.js";
 import { MAX_KEY_LENGTH } from "./fields.js";
 import * as inputs from "./inputs.js";
 import { check, type Fields, withLines } from "./inputs.js";
@@ -8,7 +9,7 @@ import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
 import type { HoldPart } from "./records.js";
 import { invalid, Refusal, timedOut, unavailable, unknownHold, unknownOrder } from "./refusal.js";
-import type { CommandQueues } from "./rounds/queues.js";
+import type { CommandQueues, Submission } from "./rounds/queues.js";
 import { type ReadSet, type RoundStore, type Snapshot, StoreError } from "./store.js";
 
 /** Who asks for a change. */
@@ -23,6 +24,7 @@ export interface ServiceParts {
   queues: CommandQueues;
   store: RoundStore;
   lookups: Lookups;
+  feed: Feed;
   requestTimeoutMs: number;
 }
 
@@ -32,9 +34,11 @@ export interface ServiceParts {
  */
 export class StockService {
   readonly find: Lookups;
+  readonly feed: Feed;
 
   constructor(private readonly parts: ServiceParts) {
     this.find = parts.lookups;
+    this.feed = parts.feed;
   }
 
   async sell(fields: Fields, caller: Caller): Promise<Accepted<Order>> {
@@ -83,6 +87,26 @@ export class StockService {
     return this.run({ type: "rules", sku, rules }, caller);
   }
 
+  /** Changes only the rules that are given. */
+  async changeRules(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    const { sku, ...given } = check(inputs.changeRules, fields);
+    const rules = Object.fromEntries(Object.entries(given).filter(([, rule]) => rule !== undefined));
+    return this.run({ type: "rules", sku, rules }, caller);
+  }
+
+  async archive(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    return this.run({ type: "archive", ...check(inputs.oneItem, fields) }, caller);
+  }
+
+  /** Rows that are under way together share their rounds. In the mode `create`, an existing item is `item_exists`. */
+  async importRow(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
+    const { mode, count, ...item } = check(inputs.importRow, fields);
+    const field = ({ create: "remaining", set: "remaining", "on-hand": "onHand", add: "add" } as const)[mode];
+    const stock = count === "unlimited" ? { unlimited: true } : { [field]: count };
+    const onlyIfNew = mode === "create" || undefined;
+    return this.run({ type: "set", ...item, ...stock, onlyIfNew }, caller, { inBulk: true });
+  }
+
   async restock(fields: Fields, caller: Caller): Promise<Accepted<Item>> {
     return this.run({ type: "restock", ...check(inputs.restock, fields) }, caller);
   }
@@ -109,20 +133,20 @@ export class StockService {
     const startedAt = performance.now();
     const lookingUp = queues.withPlace(() => store.read(readSetOf(wanted))).catch(asRefusal);
     const found = await withDeadline(requestTimeoutMs, lookingUp, timedOut);
-    return this.run(commandFor(found), caller, Math.round(requestTimeoutMs - (performance.now() - startedAt)), found);
+    const timeoutMs = Math.round(requestTimeoutMs - (performance.now() - startedAt));
+    return this.run(commandFor(found), caller, { timeoutMs, found });
   }
 
   private async run<C extends Command>(
     command: C,
     { key, hasGone }: Caller,
-    timeoutMs: number = this.parts.requestTimeoutMs,
-    found?: Snapshot,
+    { timeoutMs = this.parts.requestTimeoutMs, found, inBulk }: Partial<Submission> = {},
   ): Promise<Accepted<AnswerTo<C>>> {
     if (key === "" || (key.length > MAX_KEY_LENGTH && [...key].length > MAX_KEY_LENGTH)) {
       throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters. A UUID makes a good one.`);
     }
     if (timeoutMs <= 0) throw timedOut();
-    const outcome = await this.parts.queues.submit(command, { key, found, timeoutMs, callerHasGone: hasGone });
+    const outcome = await this.parts.queues.submit(command, { key, found, inBulk, timeoutMs, callerHasGone: hasGone });
     if (outcome instanceof Refusal) throw outcome;
     return outcome as Accepted<AnswerTo<C>>;
   }

@@ -1,3 +1,4 @@
+import type { EventNote } from "./feed/notes.js";
 import type { ListedEntry, Receipt } from "./ledger.js";
 import type { Hold, Order } from "./model.js";
 import type { HoldPart, ItemRow, OrderRecord } from "./records.js";
@@ -22,8 +23,8 @@ export interface ReadSet {
   /** A claim is read only if its item has a limit per buyer, or if `setsLimit`. */
   claims: Claimant[];
   setsLimit: boolean;
-  /** Items whose `uses` is to be set. They need `chainsAbove` and `catalogueVersion`. */
-  setsUses: string[];
+  /** Items whose place in the catalogue may change. They need `chainsAbove`, `inUse` and `catalogueVersion`. */
+  catalogue: string[];
   /** A round also gets its items' due holds, and the orders that the named holds became. */
   isRound: boolean;
 }
@@ -44,7 +45,11 @@ export interface Snapshot {
   claims: ReadonlyMap<string, number>;
   /** How many items the longest chain has that leads to this one through `uses`. */
   chainsAbove: ReadonlyMap<string, number>;
+  /** Items that an item which is not archived uses. */
+  inUse: ReadonlySet<string>;
   catalogueVersion: number | undefined;
+  /** Due holds that have had their event, because another of their parts has expired. */
+  announcedExpiries: ReadonlySet<string>;
   /** The store's time. No node's clock decides anything. */
   now: string;
 }
@@ -61,7 +66,13 @@ export interface Write {
   entries: Receipt[];
   /** Those that were made or changed. */
   holdParts: HoldPart[];
-  /** As it was read, if any `uses` changes. Two such writes touch different rows, and could make a bad chain together. */
+  events: EventNote[];
+  /** The holds whose `hold.expired` is among the events. Only one write can have it. */
+  expiredHolds: string[];
+  /**
+   * As it was read, if `uses` or `archived` changes.
+   * Two such writes touch different rows, and could make a bad chain together.
+   */
   catalogueVersion?: number;
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EVENT_TYPES, type StockEvent } from "../../stock/feed/events.js";
 import { EFFECTS, type EntryType, type ListedEntry } from "../../stock/ledger.js";
 import type { Hold, Item, Line, Order, Rules } from "../../stock/model.js";
 
@@ -15,15 +16,20 @@ const rules: z.ZodType<Rules> = z
 
 const line: z.ZodType<Line> = z.object({ sku: text, quantity: z.int() }).meta({ id: "Line" });
 
-export const item: z.ZodType<Item> = z
-  .object({
-    sku: text,
-    remaining: z.int().nullable().describe("Null if the item is unlimited"),
-    held: z.int(),
-    sold: z.int(),
-    rules,
-    unlimited: z.boolean(),
-    uses: z.array(line).describe("What else one unit takes"),
+const eventItem = z.object({
+  sku: text,
+  name: text.nullable(),
+  archived: z.boolean(),
+  remaining: z.int().nullable().describe("Null if the item is unlimited"),
+  held: z.int(),
+  sold: z.int(),
+  rules,
+  unlimited: z.boolean(),
+  uses: z.array(line).describe("What else one unit takes"),
+});
+
+export const item: z.ZodType<Item> = eventItem
+  .extend({
     available: z.int().nullable().describe("How many could be taken now, as far as stock goes. Null: any number"),
   })
   .meta({ id: "Item" });
@@ -84,3 +90,20 @@ export const entry: z.ZodType<{ [Field in keyof ListedEntry]: ListedEntry[Field]
     unlimited: z.boolean().nullable(),
   })
   .meta({ id: "Entry" });
+
+const types = z.enum(EVENT_TYPES);
+const stamped = z.object({ id: text.describe("The cursor just after this event"), timestamp: instant });
+
+export const event: z.ZodType<StockEvent> = z
+  .union([
+    stamped.extend({ type: types.extract(["order.created", "order.cancelled"]), data: order }),
+    stamped.extend({
+      type: types.extract(["hold.created", "hold.changed", "hold.cancelled", "hold.expired"]),
+      data: hold,
+    }),
+    stamped.extend({
+      type: types.extract(["item.changed", "item.unavailable", "item.available", "item.sold_out"]),
+      data: eventItem,
+    }),
+  ])
+  .meta({ id: "Event" });

@@ -1,6 +1,7 @@
 import type { Route } from "../route.js";
+import { eventRoutes } from "./events.js";
 import { holdRoutes } from "./holds.js";
 import { itemRoutes } from "./items.js";
 import { orderRoutes } from "./orders.js";
 
-export const routes: Route[] = [...orderRoutes, ...holdRoutes, ...itemRoutes];
+export const routes: Route[] = [...orderRoutes, ...holdRoutes, ...itemRoutes, ...eventRoutes];

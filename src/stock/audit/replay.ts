@@ -142,6 +142,6 @@ function fitsItsType({ sku, type, delta, quantity, via, orderId, holdId }: Entry
     case "repeat":
       return delta === 0;
     default:
-      return ["restock", "set", "adjustment"].includes(type) && orderId === null && holdId === null;
+      return ["restock", "set", "archive", "adjustment"].includes(type) && orderId === null && holdId === null;
   }
 }

@@ -16,6 +16,8 @@ export interface Submission extends Patience {
   key: string;
   /** What was looked up about the command's hold or order. */
   found?: Pick<Snapshot, "holds" | "orders">;
+  /** One of many commands on different items. They join the basket queue, to share rounds. */
+  inBulk?: boolean;
 }
 
 /** One queue per item, and one for baskets. Each exists while commands wait in it. */
@@ -41,7 +43,7 @@ export class CommandQueues {
 
   /** Never rejects, and answers within the timeout. */
   submit(command: Command, submission: Submission): Promise<Outcome> {
-    const { key, found } = submission;
+    const { key, found, inBulk = false } = submission;
     const { usesOf } = this.parts.knownUses;
     const skus = itemsOf(command, { usesOf, hold: (id) => found?.holds.get(id), order: (id) => found?.orders.get(id) });
 
@@ -51,9 +53,9 @@ export class CommandQueues {
           this.leave(pending);
           resolve(outcome);
         },
-        onOtherItems: () => this.enqueue(pending),
+        onOtherItems: () => this.enqueue(pending, inBulk),
       });
-      this.enqueue(pending);
+      this.enqueue(pending, inBulk);
     });
   }
 
@@ -78,9 +80,9 @@ export class CommandQueues {
   }
 
   /** Puts a command in the queue for its items, unless it is there already. */
-  private enqueue(pending: PendingCommand): void {
+  private enqueue(pending: PendingCommand, inBulk: boolean): void {
     const { skus } = pending.request;
-    const name = skus.length === 1 ? (skus[0] as string) : BASKETS;
+    const name = skus.length === 1 && !inBulk ? (skus[0] as string) : BASKETS;
     const queue = this.queues.get(name) ?? new Set<PendingCommand>();
     if (queue.has(pending)) return;
     this.leave(pending);

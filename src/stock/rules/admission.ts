@@ -26,7 +26,7 @@ export function refuseSize(parts: readonly Part[]): Refusal | undefined {
 
 /** `demand` is what is wanted of each item, over all lines. */
 export function refuseDemand(draft: Draft, demand: readonly Line[], buyer: string | null): Refusal | undefined {
-  const unknown = demand.find(({ sku }) => !draft.has(sku));
+  const unknown = demand.find(({ sku }) => !draft.isOnSale(sku));
   if (unknown) return unknownItem(unknown.sku);
   return (
     firstOf(demand, ({ sku }) => outsideWindow(draft.item(sku), draft.now)) ??

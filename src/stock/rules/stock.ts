@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Restock, SetRules, SetStock } from "../commands.js";
+import type { Archive, Restock, SetRules, SetStock } from "../commands.js";
 import type { Change, Draft } from "../draft.js";
 import { NO_UNITS } from "../ledger.js";
 import { type Line, MAX_STOCK } from "../model.js";
@@ -9,36 +9,61 @@ import { levelsBelow, MAX_CHAIN } from "../uses.js";
 import { soldOut } from "./admission.js";
 
 export function restock(draft: Draft, { sku, quantity }: Restock): Change | Refusal {
-  if (!draft.has(sku)) return unknownItem(sku);
-  const { remaining, unlimited } = draft.item(sku);
-  if (unlimited) return invalid(`"${sku}" is unlimited, so it has no stock to add to.`, { sku });
-  if (quantity > 0 && remaining + quantity > MAX_STOCK) {
-    return invalid(`quantity would take the stock above ${MAX_STOCK}. Add less.`, { sku });
-  }
-  return soldOut(draft, [{ sku, quantity: -quantity }]) ?? changeOf("restock", sku, quantity);
+  if (!draft.isOnSale(sku)) return unknownItem(sku);
+  const refusal = refuseToAdd(draft.item(sku), quantity) ?? soldOut(draft, [{ sku, quantity: -quantity }]);
+  return refusal ?? changeOf("restock", sku, quantity);
 }
 
+/** Also brings an archived item back. */
 export function setStock(draft: Draft, command: SetStock): Change | Refusal {
-  const { sku, remaining, onHand, expectedRemaining, rules } = command;
+  const { sku, name, expectedRemaining, rules } = command;
+  if (command.onlyIfNew && draft.has(sku)) return new Refusal("item_exists", `"${sku}" exists already.`, { sku });
   const item = draft.item(sku);
-  const count = onHand === undefined ? remaining : onHand - item.held;
+  const count = countAfter(item, command);
   const unlimited = command.unlimited ?? (count === undefined && item.unlimited);
   const uses = isDeepStrictEqual(command.uses, item.uses) ? undefined : command.uses;
+  // What an archived item uses may have been archived since.
+  const usesToCheck = uses ?? (item.archived ? item.uses : undefined);
 
   if (count === undefined && !unlimited && (item.unlimited || !draft.has(sku))) {
     return invalid(`remaining is required, because "${sku}" has no count yet.`, { sku });
   }
   const refusal =
-    (uses && refuseUses(draft, sku, uses)) ??
+    (command.add === undefined ? undefined : refuseToAdd(item, command.add)) ??
+    (usesToCheck && refuseUses(draft, sku, usesToCheck)) ??
     refuseKind(item, unlimited) ??
     refuseCount(item, count, expectedRemaining);
   if (refusal) return refusal;
   const after = unlimited ? 0 : (count ?? item.remaining);
-  return { ...changeOf("set", sku, after - item.remaining), settings: { rules, unlimited, uses } };
+  return {
+    ...changeOf("set", sku, after - item.remaining),
+    settings: { name, archived: false, rules, unlimited, uses },
+  };
 }
 
-export function setRules(draft: Draft, { sku, rules }: SetRules): Change | Refusal {
-  return draft.has(sku) ? { ...changeOf("rules", sku, 0), settings: { rules } } : unknownItem(sku);
+export function setRules(draft: Draft, { sku, rules: given }: SetRules): Change | Refusal {
+  if (!draft.isOnSale(sku)) return unknownItem(sku);
+  const rules = { ...draft.item(sku).rules, ...given };
+  if (rules.opensAt && rules.closesAt && rules.closesAt <= rules.opensAt) {
+    return invalid(`closesAt must be after opensAt, but they would be ${rules.closesAt} and ${rules.opensAt}.`, {
+      sku,
+    });
+  }
+  return { ...changeOf("rules", sku, 0), settings: { rules } };
+}
+
+export function archive(draft: Draft, { sku }: Archive): Change | Refusal {
+  if (!draft.has(sku)) return unknownItem(sku);
+  const { archived, held } = draft.item(sku);
+  if (archived) return changeOf("repeat", sku, 0);
+  if (held > 0)
+    return new Refusal("item_in_use", `${held} of "${sku}" are held. Wait until those holds end.`, { sku, held });
+  if (draft.isInUse(sku)) {
+    return new Refusal("item_in_use", `Another item uses "${sku}". Archive that one first, or change its uses.`, {
+      sku,
+    });
+  }
+  return { ...changeOf("archive", sku, 0), settings: { archived: true } };
 }
 
 /** An UPDATE of `num` by hand gets its entry in the item's next round. An unlimited item's goes back to 0. */
@@ -47,12 +72,23 @@ export function adjustIfEdited(item: ItemRow | undefined): Change | undefined {
   return changeOf("adjustment", item.sku, item.unlimited ? 0 : item.remaining - item.booked);
 }
 
+function countAfter(item: ItemRow, { remaining, onHand, add }: SetStock): number | undefined {
+  if (onHand !== undefined) return onHand - item.held;
+  return add === undefined ? remaining : item.remaining + add;
+}
+
+function refuseToAdd({ sku, remaining, unlimited }: ItemRow, quantity: number): Refusal | undefined {
+  if (unlimited) return invalid(`"${sku}" is unlimited, so it has no stock to add to.`, { sku });
+  if (quantity <= 0 || remaining + quantity <= MAX_STOCK) return undefined;
+  return invalid(`quantity would take the stock above ${MAX_STOCK}. Add less.`, { sku });
+}
+
 function refuseUses(draft: Draft, sku: string, uses: Line[]): Refusal | undefined {
   const levels = levelsBelow({ sku, quantity: 1 }, (each) => (each === sku ? uses : draft.usesOf(each)));
   const used = levels.flat();
   if (used.some((line) => line.sku === sku))
     return invalid(`uses would make a cycle: "${sku}" would use itself.`, { sku });
-  const unknown = used.find((line) => !draft.has(line.sku))?.sku;
+  const unknown = used.find((line) => !draft.isOnSale(line.sku))?.sku;
   if (unknown) return invalid(`uses names "${unknown}", but there is no such item. Create it first.`, { sku: unknown });
   if (draft.chainAbove(sku) + 1 + levels.length <= MAX_CHAIN) return undefined;
   return invalid(`uses would put "${sku}" in a chain of more than ${MAX_CHAIN} items. Use a shorter one.`, { sku });
@@ -76,6 +112,10 @@ function refuseCount(item: ItemRow, count: number | undefined, expected: number 
   return new Refusal("stock_held", detail, { sku, held });
 }
 
-function changeOf(type: "restock" | "set" | "rules" | "adjustment", sku: string, delta: number): Change {
+function changeOf(
+  type: "restock" | "set" | "rules" | "archive" | "adjustment" | "repeat",
+  sku: string,
+  delta: number,
+): Change {
   return { postings: [{ ...NO_UNITS, type, sku, delta }] };
 }

@@ -1,0 +1,74 @@
+import { pause, withDeadline } from "../deadline.js";
+import type { FeedStore } from "./store.js";
+
+/** A look may be a durable commit, so they are kept apart however many ask. */
+const LOOKS_APART_MS = 50;
+const LOOK_EVERY_MS = { whileAwaited: 100, otherwise: 1000 };
+
+/** Keeps track of where the feed ends. All of a node's readers share its looks at MySQL. */
+export class FeedEnd {
+  private lastEvent = 0;
+  private previousLook: Promise<unknown> = Promise.resolve();
+  private nextLook: Promise<number> | undefined;
+  private lookedAt = -Infinity;
+  private readonly waiters = new Set<{ after: number; wake(): void }>();
+  private timer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly store: Pick<FeedStore, "catchUp">,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  /** As of the last look. */
+  get known(): number {
+    return this.lastEvent;
+  }
+
+  get waiting(): number {
+    return this.waiters.size;
+  }
+
+  /** It also looks when nobody reads, so that the first reader finds no long backlog to number. */
+  start(): void {
+    this.timer = setInterval(() => {
+      const isDue = this.waiters.size > 0 || performance.now() - this.lookedAt >= LOOK_EVERY_MS.otherwise;
+      if (isDue && !this.nextLook) this.look().catch(this.onError);
+    }, LOOK_EVERY_MS.whileAwaited);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    clearInterval(this.timer);
+    for (const { wake } of this.waiters) wake();
+  }
+
+  /** The look begins after this call, so it sees every change that has been acknowledged. */
+  look(): Promise<number> {
+    this.nextLook ??= this.previousLook.then(() => {
+      const looking = this.lookNow();
+      this.nextLook = undefined;
+      this.previousLook = Promise.allSettled([looking, pause(LOOKS_APART_MS)]);
+      return looking;
+    });
+    return this.nextLook;
+  }
+
+  /** True once there is an event after this one. False after `ms`, or when the node stops. */
+  async passes(after: number, ms: number): Promise<boolean> {
+    if (this.isClosed || ms <= 0) return false;
+    if (this.lastEvent > after) return true;
+    const waiter = { after, wake: (): void => {} };
+    this.waiters.add(waiter);
+    await withDeadline(ms, new Promise<void>((wake) => (waiter.wake = wake)), () => "late").catch(() => {});
+    this.waiters.delete(waiter);
+    return this.lastEvent > after;
+  }
+
+  private async lookNow(): Promise<number> {
+    this.lookedAt = performance.now();
+    this.lastEvent = await this.store.catchUp();
+    for (const { after, wake } of this.waiters) if (this.lastEvent > after) wake();
+    return this.lastEvent;
+  }
+}

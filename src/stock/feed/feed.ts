@@ -1,0 +1,85 @@
+import { withDeadline } from "../deadline.js";
+import * as inputs from "../inputs.js";
+import { check, type Fields } from "../inputs.js";
+import { overloaded, timedOut } from "../refusal.js";
+import { Throttle } from "../throttle.js";
+import { type Cursor, formatCursor, parseCursor, START } from "./cursor.js";
+import type { EventPage } from "./events.js";
+import { FeedEnd } from "./feed-end.js";
+import { MAX_EVENTS_EXAMINED, type PageQuery, readPage } from "./page.js";
+import type { FeedStore } from "./store.js";
+
+const MAX_READERS = 1000;
+/** The rest of a request's time is left for reading the page. */
+const SHARE_FOR_WAITING = 0.8;
+const PAGES = { atOnce: 2, maxWaiting: MAX_READERS, restFactor: 1, maxRestMs: 50 };
+
+export interface FeedParts {
+  store: FeedStore;
+  requestTimeoutMs: number;
+  isSelling(): boolean;
+  onError(error: unknown): void;
+}
+
+/** Every change as an event, in one order that all nodes agree on. */
+export class Feed {
+  readonly end: FeedEnd;
+  private readers = 0;
+  private lastPlace = START;
+  private readonly pages: Throttle;
+  /** Readers who wake together ask for the same page, and share it. */
+  private readonly pagesUnderWay = new Map<string, ReturnType<typeof readPage>>();
+
+  constructor(private readonly parts: FeedParts) {
+    this.end = new FeedEnd(parts.store, parts.onError);
+    this.pages = new Throttle({ ...PAGES, maxWaitMs: parts.requestTimeoutMs / 2, mustRest: parts.isSelling });
+  }
+
+  async read(fields: Fields): Promise<EventPage> {
+    const query = check(inputs.eventPage, fields);
+    if (this.readers >= MAX_READERS) throw overloaded();
+    this.readers += 1;
+    const reading = this.readOrWait(query).finally(() => (this.readers -= 1));
+    return withDeadline(this.parts.requestTimeoutMs, reading, timedOut);
+  }
+
+  private async readOrWait({ after: given, limit, types, wait }: inputs.EventQuery): Promise<EventPage> {
+    const { end, parts } = this;
+    const waitUntil = performance.now() + Math.min(wait * 1000, parts.requestTimeoutMs * SHARE_FOR_WAITING);
+    let after = given === undefined ? START : given === "now" ? await this.endCursor() : parseCursor(given);
+    const isFarBehind = end.known > after.event + (types ? MAX_EVENTS_EXAMINED : limit);
+    if (!isFarBehind && !(wait > 0 && this.isAtEnd(after))) await end.look();
+
+    for (;;) {
+      const { events, next } = this.isAtEnd(after)
+        ? { events: [], next: after }
+        : await this.page({ after, limit, types });
+      if (next.event === end.known) this.lastPlace = next;
+      if (events.length > 0 || !(await end.passes(next.event, waitUntil - performance.now()))) {
+        return { events, next: formatCursor(next), more: next.event < end.known };
+      }
+      after = next;
+    }
+  }
+
+  /** A reader at the end costs MySQL nothing. */
+  private isAtEnd({ event, stamp }: Cursor): boolean {
+    return event === this.end.known && event === this.lastPlace.event && stamp === this.lastPlace.stamp;
+  }
+
+  private async endCursor(): Promise<Cursor> {
+    const event = await this.end.look();
+    const [commit] = await this.parts.store.commits(event, event);
+    return commit ? { event, stamp: commit.stamp } : START;
+  }
+
+  private page(query: PageQuery): ReturnType<typeof readPage> {
+    // With the end in its name, nobody shares a page that was begun before the events that they know of.
+    const name = [formatCursor(query.after), query.limit, query.types, this.end.known].join(" ");
+    const page =
+      this.pagesUnderWay.get(name) ??
+      this.pages.run(() => readPage(this.parts.store, query)).finally(() => this.pagesUnderWay.delete(name));
+    this.pagesUnderWay.set(name, page);
+    return page;
+  }
+}
