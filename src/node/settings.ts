@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { z } from "zod";
 import { parseMysqlUrl } from "../mysql/url.js";
-import { wholeNumber } from "../stock/fields.js";
+import { flag, wholeNumber } from "../stock/fields.js";
 import type { Environment } from "./environment.js";
 import { parseRedisUrl } from "./redis-url.js";
 
@@ -13,6 +13,8 @@ export interface Settings {
   mysqlUrl: string;
   adminToken?: string;
   apiToken?: string;
+  readToken?: string;
+  demo?: boolean;
   lockTtlMs: number;
   onRedisDown: "refuse" | "continue";
   requestTimeoutMs: number;
@@ -48,6 +50,8 @@ const fields = {
     .describe("where the stock is"),
   adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
   apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),
+  readToken: token.optional().describe("bearer token that may read everything and change nothing"),
+  demo: flag.optional().describe("true shows the page's buttons that make up orders and stock (false)"),
   lockTtlMs: wholeNumber(100, 3_600_000).default(3000).describe("the lease on an item (3000)"),
   onRedisDown: z
     .string()
