@@ -8,13 +8,17 @@ const MAY_IMPORT = {
   lock: [],
   stack: [],
   stock: ["lock"],
-  mysql: ["stock"],
+  // It shares the types of stock, and loads none of its code.
+  client: [],
+  catalogue: ["stock"],
+  webhooks: ["lock", "stock"],
+  mysql: ["stock", "webhooks"],
   http: ["stock"],
   dashboard: ["lock", "stock", "http"],
-  node: ["lock", "stock", "mysql", "http", "dashboard"],
+  node: ["lock", "stock", "webhooks", "mysql", "http", "dashboard"],
   lab: ["stack", "stock", "mysql", "http", "node"],
   // It loads the lab with import(), so that a production node does not.
-  cli: ["lock", "stack", "stock", "mysql", "node"],
+  cli: ["lock", "stack", "stock", "catalogue", "webhooks", "mysql", "node"],
 };
 
 const src = packageFile("src");
@@ -30,7 +34,8 @@ test("the folders' imports go one way", () => {
   const relative = files.flatMap(importsOf).filter(({ from }) => from.startsWith("."));
   const wrong = relative.filter(({ file, typeOnly, from }) => {
     const [own, target] = [folderOf(file), folderOf(join(dirname(file), from))];
-    return target !== own && !MAY_IMPORT[own].includes(target) && !(own === "cli" && typeOnly);
+    const sharesTypes = typeOnly && (own === "cli" || (own === "client" && target === "stock"));
+    return target !== own && !MAY_IMPORT[own].includes(target) && !sharesTypes;
   });
   expect(relative.length).toBeGreaterThan(files.length);
   expect(wrong).toEqual([]);
