@@ -4,13 +4,14 @@ import { parseArgs } from "node:util";
 import { openWorkbench } from "../dist/lab/workbench.js";
 import { baskets } from "./baskets.js";
 import { beside } from "./beside.js";
+import { events } from "./events.js";
 import { holds } from "./holds.js";
 import { lock } from "./lock.js";
 import { sale } from "./sale.js";
 import { scale } from "./scale.js";
 import { soak } from "./soak.js";
 
-const SUITES = { sale, baskets, lock, scale, holds, beside, soak };
+const SUITES = { sale, baskets, lock, scale, holds, beside, events, soak };
 
 const text = { type: "string" };
 const options = { database: { ...text, default: "mysql" }, against: text, only: text, chart: text };

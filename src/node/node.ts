@@ -37,6 +37,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       now ? log.warn("Redis is away: selling without the lock") : log.info("the lock is back in use"),
   });
   metrics.gauge("redis_degraded", "1 while selling without the lock", () => Number(core.optionalLock?.degraded ?? 0));
+  metrics.gauge("waiting_event_readers", "Readers who wait for an event", () => core.stock.feed.end.waiting);
   metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
 
   let started = false;

@@ -49,6 +49,8 @@ export interface Scene {
   client: RedisClient;
   skus: readonly string[];
   tell(line: string): void;
+  /** Runs `step` once the crowd has left. */
+  atTheEnd(step: () => Promise<void>): void;
   /** Fails the drill with `problem` unless `condition` holds. */
   check(condition: boolean, problem: string): void;
 }

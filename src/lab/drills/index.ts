@@ -1,4 +1,5 @@
 import type { Drill } from "./drill.js";
+import { eventReader } from "./event-reader.js";
 import { floodDrills } from "./floods.js";
 import { mysqlDrills } from "./mysql.js";
 import { neighbourDrills } from "./neighbours.js";
@@ -15,6 +16,7 @@ export const DRILLS: Drill[] = [
   mysqlSwitchover,
   ...floodDrills,
   ...neighbourDrills,
+  eventReader,
 ];
 
 export function drillNamed(name: string): Drill {

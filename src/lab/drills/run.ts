@@ -31,13 +31,17 @@ export async function runDrill(
 ): Promise<DrillResult> {
   const [story, problems]: [string[], string[]] = [[], []];
   const undos: (() => Promise<unknown>)[] = [];
+  const lastSteps: (() => Promise<void>)[] = [];
+  const fail = (error: unknown): number => problems.push(describeError(error));
   try {
     const scene: Scene = {
       ...(await setScene(bench, drill, strategy, (undo) => undos.unshift(undo))),
       tell: (line) => story.push(line),
+      atTheEnd: (step) => lastSteps.push(step),
       check: (condition, problem) => condition || problems.push(problem),
     };
-    await play(drill, scene).catch((error: unknown) => problems.push(describeError(error)));
+    await play(drill, scene).catch(fail);
+    for (const step of lastSteps) await step().catch(fail);
     const figures = await judge(drill, scene);
     await afterwards?.(scene);
     return { name: drill.name, strategy, passed: problems.length === 0, ...figures, story, problems };

@@ -19,7 +19,7 @@ export async function setScene(
   drill: Drill,
   strategy: Strategy,
   defer: (undo: () => Promise<unknown>) => void,
-): Promise<Omit<Scene, "tell" | "check">> {
+): Promise<Omit<Scene, "tell" | "check" | "atTheEnd">> {
   const { mysql } = bench;
   await mysql.start(); // An earlier drill may have ended with it dead.
   const redis = await startRedisGroup({ dir: join(bench.dir, "redis"), topology: drill.topology });
