@@ -8,6 +8,8 @@ x-node-environment: &node-environment
   MYSQL_URL: mysql://${MYSQL_USER:-stocklock}:${MYSQL_PASSWORD:-demo-only}@mysql:3306/${MYSQL_DATABASE:-stocklock}?allowPublicKeyRetrieval=true
   ADMIN_TOKEN: ${ADMIN_TOKEN:-} # Empty: the admin routes are off.
   API_TOKEN: ${API_TOKEN:-} # Empty: the other routes are open.
+  READ_TOKEN: ${READ_TOKEN:-} # May read everything, and change nothing.
+  DEMO: ${DEMO:-true} # The page's buttons that make up orders and stock.
   LOCK_TTL_MS: ${LOCK_TTL_MS:-3000}
   ON_REDIS_DOWN: ${ON_REDIS_DOWN:-refuse}
   LOG_LEVEL: ${LOG_LEVEL:-info}

@@ -34,7 +34,7 @@ export function upCommand(): Command {
 async function up(flags: UpFlags & { strategy?: string }, signal: AbortSignal): Promise<void> {
   const { startControls } = await import("../lab/controls.js");
   const controls = await startControls(console.log, signal);
-  const env = { ...loadEnvironment(), LAB_URL: controls.url };
+  const env = { DEMO: "true", ...loadEnvironment(), LAB_URL: controls.url };
   if (flags.strategy === undefined) {
     await runUp({ ...flags, onReady: controls.attach }, env, console.log, signal);
     return console.log(`Stopped. The data is kept in ${resolve(flags.data)}`);

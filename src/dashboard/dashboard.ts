@@ -14,6 +14,7 @@ export interface DashboardParts extends Auditor {
   /** The same for all of a shop's nodes. */
   channel: string;
   isLab: boolean;
+  isDemo: boolean;
   health(): Promise<Report["health"]>;
   queued(): number;
   /** The first items, and this one. */
@@ -35,7 +36,7 @@ export class Dashboard {
   }
 
   async look(sku: string): Promise<State> {
-    const { node, isLab } = this.parts;
+    const { node, isLab, isDemo } = this.parts;
     this.watch(sku);
     this.line.say({ watch: sku });
     if (!this.auditing && Date.now() >= (this.verdict?.nextAt ?? 0)) void this.audit(MAX_ENTRIES_UNASKED);
@@ -51,6 +52,7 @@ export class Dashboard {
       // A node hears its own reports too.
       hearsOthers: now - (this.heard.get(node)?.heardAt ?? 0) < 3 * REPORT_EVERY_MS,
       isLab,
+      isDemo,
     };
   }
 

@@ -61,4 +61,6 @@ export interface State {
   hearsOthers: boolean;
   /** Whether the nodes run under `stocklock up`, which can break them. */
   isLab: boolean;
+  /** Whether the page offers the buttons that make up orders and stock. */
+  isDemo: boolean;
 }

@@ -2,25 +2,47 @@ import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { problem } from "./problems.js";
 
-export type Access = "open" | "api" | "admin";
+/**
+ * `api` is open until API_TOKEN is set, and `token` is the same but never open.
+ * Whatever the access, READ_TOKEN may read, and may not write.
+ */
+export type Access = "open" | "api" | "token" | "admin";
 
 export interface Tokens {
   adminToken?: string;
   apiToken?: string;
+  readToken?: string;
+}
+
+/** A token with two names would give its readers the right to write, or take that right from the shop. */
+export function refuseSharedToken({ adminToken, apiToken, readToken }: Tokens): void {
+  if (!readToken || (readToken !== adminToken && readToken !== apiToken)) return;
+  const other = readToken === adminToken ? "ADMIN_TOKEN" : "API_TOKEN";
+  throw new Error(`READ_TOKEN must differ from ${other}, because it may only read`);
 }
 
 /** Throws the problem that keeps this request from a route, if there is one. */
-export function checkAccess(req: IncomingMessage, access: Access, { adminToken, apiToken }: Tokens): void {
-  if (access === "open" || (access === "api" && !apiToken)) return;
-  if (access === "admin" && !adminToken) {
-    throw problem("admin_disabled", "The admin routes are off. Start the nodes with ADMIN_TOKEN to turn them on.");
-  }
+export function checkAccess(req: IncomingMessage, access: Access, { adminToken, apiToken, readToken }: Tokens): void {
+  if (access === "open") return;
   const given = /^Bearer\s+(.+)$/i.exec(req.headers.authorization ?? "")?.[1] ?? "";
-  if ((access === "api" && matches(given, apiToken)) || matches(given, adminToken)) return;
-  throw problem("unauthorized", `Send "Authorization: Bearer <${access.toUpperCase()}_TOKEN>".`);
+  const isRead = req.method === "GET" || req.method === "HEAD";
+  if (matches(given, readToken)) {
+    if (isRead) return;
+    throw problem("forbidden", "READ_TOKEN may only read. Send a token that may make this change.");
+  }
+  if (access === "api" && !apiToken) return;
+  if ((access !== "admin" && matches(given, apiToken)) || matches(given, adminToken)) return;
+
+  const [wanted] = [
+    access !== "admin" && apiToken && "API_TOKEN",
+    isRead && readToken && "READ_TOKEN",
+    adminToken && "ADMIN_TOKEN",
+  ].filter(Boolean);
+  if (wanted) throw problem("unauthorized", `Send "Authorization: Bearer <${wanted}>".`);
+  throw problem("admin_disabled", "The admin routes are off. Start the nodes with ADMIN_TOKEN to turn them on.");
 }
 
 /** Compares digests, so that the time taken tells nothing about the token. */
 function matches(given: string, token: string | undefined): boolean {
-  return !!token && timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", token, "buffer"));
+  return !!token && given !== "" && timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", token, "buffer"));
 }

@@ -1,7 +1,7 @@
 import express, { type Express, type NextFunction, type Request, type Response } from "express";
 import { internalError, invalid, Refusal, unavailable } from "../stock/refusal.js";
 import { StoreError } from "../stock/store.js";
-import { checkAccess, type Tokens } from "./access.js";
+import { checkAccess, refuseSharedToken, type Tokens } from "./access.js";
 import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
 import { claimKey } from "./idempotency-key.js";
 import { canPassOn, passOn } from "./pass-on.js";
@@ -28,6 +28,7 @@ const LIVENESS_PATH = "/actuator/health/liveness";
 
 export function createApp(options: AppOptions): Express {
   const { nodeName, endpoints, observer } = options;
+  refuseSharedToken(options);
   const app = express().disable("x-powered-by");
 
   app.use((req, res, next) => {
@@ -49,7 +50,7 @@ export function createApp(options: AppOptions): Express {
         const endpoint = chooseByMethod(onPath, req, res);
         const key = endpoint.method === "get" ? "" : claimKey(req, res);
         checkAccess(req, endpoint.access, options);
-        await endpoint.serve(req, res, key);
+        await endpoint.serve(req, res, key, options);
       } catch (error) {
         // Express would first try every other route, and after a sell-out each request ends here.
         const refusal = toProblem(error, observer);

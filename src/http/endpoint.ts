@@ -2,7 +2,7 @@ import express, { type Request, type Response } from "express";
 import type { Fields } from "../stock/inputs.js";
 import { unavailable } from "../stock/refusal.js";
 import type { StockService } from "../stock/service.js";
-import type { Access } from "./access.js";
+import { type Access, checkAccess, type Tokens } from "./access.js";
 import { fieldsOf } from "./input.js";
 import type { Route } from "./route.js";
 import { sendJson } from "./send.js";
@@ -12,7 +12,7 @@ export const MAX_BODY_BYTES: number = 16 * 1024;
 /** Anything that the app mounts. `key` is the idempotency key of a write. */
 export interface Endpoint extends Pick<Route, "method" | "path"> {
   access: Access;
-  serve(req: Request, res: Response, key: string): unknown;
+  serve(req: Request, res: Response, key: string, tokens: Tokens): unknown;
 }
 
 export interface Services {
@@ -23,18 +23,19 @@ export interface Services {
 
 const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES });
 
-export async function readFields(req: Request, res: Response): Promise<Fields> {
+export async function readFields(req: Request, res: Response, repeatable?: string): Promise<Fields> {
   // A plain purchase often has no body, and reading an empty one is not free.
   const hasBody = req.headers["transfer-encoding"] !== undefined || Number(req.headers["content-length"]) > 0;
   if (hasBody)
     await new Promise((resolve, reject) => rawBody(req, res, (error) => (error ? reject(error) : resolve(null))));
-  return fieldsOf(req);
+  return fieldsOf(req, repeatable);
 }
 
 /** Serves a route of the stock: fields, service, JSON. */
 export function stockEndpoint(route: Route, { stock, hasStarted }: Services): Endpoint {
-  async function serve(req: Request, res: Response, key: string): Promise<void> {
-    const fields = await readFields(req, res);
+  async function serve(req: Request, res: Response, key: string, tokens: Tokens): Promise<void> {
+    const fields = await readFields(req, res, route.repeatable);
+    if (route.needsToken?.(fields)) checkAccess(req, "token", tokens);
     if (!hasStarted()) throw unavailable("This node is still waiting for Redis or MySQL.");
     if (route.method === "get") return sendJson(res, 200, await route.handle(stock, fields));
 

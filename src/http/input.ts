@@ -10,16 +10,21 @@ type Field = [name: string, value: unknown];
 const FORM = "application/x-www-form-urlencoded";
 
 /** Gathers the fields of the path, the query string and the body. The service checks them. */
-export function fieldsOf(req: Request): Fields {
+export function fieldsOf(req: Request, repeatable?: string): Fields {
   const queryStart = req.url.indexOf("?");
   const given: Field[] = [
     ...Object.entries(req.params),
     ...(queryStart < 0 ? [] : formFields(req.url.slice(queryStart + 1))),
     ...bodyFields(req),
   ];
-  const fields = nest(given);
+  const fields = nest(repeatable ? gather(given, repeatable) : given);
   refuseRepeats(fields.map(([name]) => name));
   return Object.fromEntries(fields);
+}
+
+function gather(fields: Field[], repeatable: string): Field[] {
+  const values = fields.filter(([name]) => name === repeatable).map(([, value]) => value);
+  return values.length > 1 ? [...fields.filter(([name]) => name !== repeatable), [repeatable, values]] : fields;
 }
 
 function bodyFields(req: Request): Field[] {

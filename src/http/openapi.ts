@@ -45,12 +45,14 @@ function describe(routes: Route[], version: string): object {
       securitySchemes: {
         adminToken: { type: "http", scheme: "bearer", description: "ADMIN_TOKEN" },
         apiToken: { type: "http", scheme: "bearer", description: "API_TOKEN, where one is set" },
+        readToken: { type: "http", scheme: "bearer", description: "READ_TOKEN, which may only read" },
       },
     },
   });
 }
 
-function operation({ method, path, summary, access, input, output, status = 200 }: Route): ZodOpenApiOperationObject {
+function operation(route: Route): ZodOpenApiOperationObject {
+  const { method, path, summary, input, output, status = 200 } = route;
   const fields = Object.entries(input.shape).map(([name, field]) => [name, withAbsenceExplained(field)] as const);
   const fieldsWhere = (inPath: boolean) =>
     Object.fromEntries(fields.filter(([name]) => path.includes(`{${name}}`) === inPath));
@@ -60,7 +62,10 @@ function operation({ method, path, summary, access, input, output, status = 200 
   return {
     operationId: method + path.replace(/\W+(\w?)/g, (_, letter: string) => letter.toUpperCase()),
     summary,
-    security: access === "admin" ? [{ adminToken: [] }] : [{ apiToken: [] }, { adminToken: [] }, {}],
+    ...(route.needsToken && {
+      description: "Without buyer or reference, it needs a token even if API_TOKEN is unset.",
+    }),
+    security: securityOf(route),
     ...(method === "get"
       ? { requestParams: { path: inPath, query: others } }
       : { requestParams: { path: inPath, header: writeHeaders }, requestBody: body }),
@@ -69,6 +74,12 @@ function operation({ method, path, summary, access, input, output, status = 200 
       default: { description: "A refusal or a failure", content: { "application/problem+json": { schema: problem } } },
     },
   };
+}
+
+function securityOf({ method, access }: Route): Record<string, string[]>[] {
+  const readers = method === "get" ? [{ readToken: [] }] : [];
+  if (access === "admin") return [{ adminToken: [] }, ...readers];
+  return [{ apiToken: [] }, { adminToken: [] }, ...readers, {}];
 }
 
 /** A field that tidies its input takes anything at first, which hides that it is required or has a default. */

@@ -2,7 +2,13 @@ import { STATUS_CODES } from "node:http";
 import { Refusal, type RefusalCode } from "../stock/refusal.js";
 
 type HttpCode =
-  "unauthorized" | "admin_disabled" | "not_found" | "method_not_allowed" | "too_large" | "unsupported_media_type";
+  | "unauthorized"
+  | "forbidden"
+  | "admin_disabled"
+  | "not_found"
+  | "method_not_allowed"
+  | "too_large"
+  | "unsupported_media_type";
 
 export type ProblemCode = RefusalCode | HttpCode;
 export type Problem = Refusal<ProblemCode>;
@@ -11,6 +17,7 @@ export const STATUS_OF: Record<ProblemCode, number> = {
   invalid_request: 400,
   buyer_required: 400,
   unauthorized: 401,
+  forbidden: 403,
   admin_disabled: 403,
   not_found: 404,
   unknown_item: 404,

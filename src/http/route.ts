@@ -10,6 +10,10 @@ interface Description<Output> {
   path: string;
   summary: string;
   access: Access;
+  /** Whether this request needs a token even where API_TOKEN is unset. */
+  needsToken?(fields: Fields): boolean;
+  /** A field that may be given several times, which makes a list. */
+  repeatable?: string;
   /** For /openapi.json: what the service takes from the path, the query string and the body together. */
   input: Input<unknown>;
   output: z.ZodType<Output>;

@@ -10,19 +10,26 @@ import { ENTRY, parseRows } from "./rows.js";
 
 /** Gives `work` the store as it is now, whatever sells meanwhile. It locks no row. */
 export function withSnapshotReader<T>(database: Database, work: (store: SnapshotReader) => Promise<T>): Promise<T> {
-  return database.snapshots.session(async (query) => {
-    await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-    // From here a migration waits for us. A table that changed after the snapshot began could not be read in it.
-    await query("SELECT 1 FROM lock_test, stock_ledger, stock_holds, stock_uses LIMIT 0");
-    const result = await work({
+  return inSnapshot(database, (query) =>
+    work({
       items: listings(query).items,
       entries: (range, page) => entries(query, range, page),
       countOrders: () => countOrders(query),
       resetCommand,
       crossCheck: (limit) => crossCheck(query, limit),
       overLimit: (periods, limit) => overLimit(query, periods, limit),
-    });
+    }),
+  );
+}
+
+/** All of `work`'s statements see the same instant. */
+export function inSnapshot<T>(database: Database, work: (query: Query) => Promise<T>): Promise<T> {
+  return database.snapshots.session(async (query) => {
+    await query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    await query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    // From here a migration waits for us. A table that changed after the snapshot began could not be read in it.
+    await query("SELECT 1 FROM lock_test, stock_ledger, stock_holds, stock_uses LIMIT 0");
+    const result = await work(query);
     await query("COMMIT");
     return result;
   });

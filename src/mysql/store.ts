@@ -2,8 +2,10 @@ import { type BackgroundStore, claimKey, type ReadSet, type RoundStore, type Sto
 import { Batcher } from "./batcher.js";
 import { checkpointSaver } from "./claims.js";
 import type { Database } from "./database.js";
-import { listings, searchHolds, searchOrders } from "./lists.js";
+import { listings } from "./lists.js";
 import { type Due, type Reading, readSnapshot } from "./read.js";
+import { searchHolds } from "./search/holds.js";
+import { searchOrders } from "./search/orders.js";
 import { sharedCommits } from "./shared-commits.js";
 
 // The stores that the stock declares, each on its own connections.

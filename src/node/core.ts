@@ -1,9 +1,11 @@
 import { Database } from "../mysql/database.js";
 import { feedStore } from "../mysql/feed.js";
+import { reportStore } from "../mysql/report.js";
 import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
 import { Feed } from "../stock/feed/feed.js";
 import { idMaker } from "../stock/ids.js";
 import { Lookups } from "../stock/lookups.js";
+import { Reports } from "../stock/report/reports.js";
 import { KnownUses } from "../stock/rounds/known-uses.js";
 import { LostReplies } from "../stock/rounds/lost-replies.js";
 import { CommandQueues } from "../stock/rounds/queues.js";
@@ -65,9 +67,10 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
   const sweeper = new Sweeper(rounds, background, isSelling);
   const lookups = new Lookups(reader, requestTimeoutMs, isSelling);
   const feed = new Feed({ store: feedStore(database), requestTimeoutMs, isSelling, onError: observer.failed });
+  const reports = new Reports(reportStore(database), requestTimeoutMs);
 
   return {
-    stock: new StockService({ queues, store, lookups, feed, requestTimeoutMs }),
+    stock: new StockService({ queues, store, lookups, feed, reports, requestTimeoutMs }),
     redis,
     redisWatch,
     optionalLock,

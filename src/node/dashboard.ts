@@ -21,10 +21,12 @@ export function createDashboard(core: Core, settings: Settings, health: () => Pr
     // Shops may share a Redis, and its channels ignore the database number.
     channel: `stocklock:dashboard:${new URL(settings.mysqlUrl).pathname.slice(1)}`,
     isLab: settings.labUrl !== undefined,
+    isDemo: settings.demo === true,
     health: () => health().then(inWords),
     queued: () => queues.waiting,
     async items(sku) {
-      const reading = Promise.all([reader.items({ limit: MAX_LISTED_ITEMS }), reader.read(readSetOf({ skus: [sku] }))]);
+      const listing = reader.items({ archived: false, limit: MAX_LISTED_ITEMS });
+      const reading = Promise.all([listing, reader.read(readSetOf({ skus: [sku] }))]);
       if (!(await succeedsWithin(ITEMS_WITHIN_MS, reading))) throw new Error("MySQL did not answer");
       const [first, { items }] = await reading;
       const item = items.get(sku);

@@ -65,6 +65,15 @@ export const time: z.ZodType<string> = z
   .transform((value) => new Date(value).toISOString())
   .refine((value) => /^[1-9]\d{3}-/.test(value), "must be between the years 1000 and 9999");
 
+const DAY_OR_TIME_RULE = "must be a date such as 2027-03-01, or a time with a zone such as 2027-03-01T10:00+01:00";
+
+/** A date alone is the start of that day in UTC. */
+export const dayOrTime: z.ZodType<string> = z.string(DAY_OR_TIME_RULE).transform((typed, context) => {
+  const { success, data } = time.safeParse(typed.trim().replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00:00Z"));
+  if (!success) context.addIssue(DAY_OR_TIME_RULE);
+  return data ?? z.NEVER;
+});
+
 /** Allows a space for the T, no seconds, a short zone, and the space that a form makes of an unescaped +. */
 function tidyTime(typed: string): string {
   const parts = /^(\S{10})[T ](\d\d:\d\d)(:[\d.]+)?(?: ?(Z)|( ?[+-]| (?=\d\d:?\d\d))(\d\d):?(\d\d)?)$/i.exec(

@@ -1,11 +1,24 @@
 import { z } from "zod";
 import type { ChangeHold, ConfirmHold, ExtendHold, PlaceHold, Refund, Restock, Sell, SetStock } from "./commands.js";
 import { EVENT_TYPES, type EventType } from "./feed/events.js";
-import { flag, label, optional, quantity, sku, stock, stockChange, text, time, wholeNumber } from "./fields.js";
+import {
+  dayOrTime,
+  flag,
+  label,
+  optional,
+  quantity,
+  sku,
+  stock,
+  stockChange,
+  text,
+  time,
+  wholeNumber,
+} from "./fields.js";
 import { summed } from "./lines.js";
-import { DEFAULT_SKU, type Line, NO_RULES, type Rules } from "./model.js";
+import { DEFAULT_SKU, HOLD_STATUSES, type Line, NO_RULES, type Rules } from "./model.js";
 import { invalid, quoted } from "./refusal.js";
-import type { Page, Search } from "./store.js";
+import type { ReportQuery } from "./report/report.js";
+import type { HoldSearch, ItemSearch, Page, Search } from "./store.js";
 import { MAX_LINES, MAX_USES } from "./uses.js";
 
 // What each operation of the service takes. The routes describe themselves with the same schemas.
@@ -157,7 +170,18 @@ export const oneItem: Input<{ sku: string }> = z.object({ sku });
 export const oneOrder: Input<{ orderId: string }> = z.object({ orderId: label });
 export const oneHold: Input<{ id: string }> = z.object({ id: label });
 
-export const itemPage: Input<Page<string>> = z.object({ after: sku.optional(), limit });
+const SKUS_RULE = "must be given 1 to 100 times";
+
+export const itemPage: Input<ItemSearch> = z.object({
+  sku: z
+    .preprocess((given) => [given].flat(), z.array(sku).min(1, SKUS_RULE).max(100, SKUS_RULE))
+    .optional()
+    .describe("Only these items. Unknown ones are left out"),
+  search: text(255).optional().describe("Part of the SKU or the name, in any letter case"),
+  archived: flag.default(false).describe("Only the archived items, in place of the others"),
+  after: sku.optional(),
+  limit,
+});
 
 export const ledgerPage: Input<{ sku: string } & Page<number>> = z.object({
   sku,
@@ -165,9 +189,41 @@ export const ledgerPage: Input<{ sku: string } & Page<number>> = z.object({
   limit,
 });
 
-export const search: Input<Search> = z
-  .object({ ...parties, after: label.optional(), limit })
-  .refine(({ buyer, reference }) => buyer || reference, "Give a buyer or a reference to search for");
+const searchFields = {
+  ...parties,
+  sku: sku.optional().describe("Of a line that was asked for"),
+  after: label.optional(),
+  limit,
+};
+
+export const orderSearch: Input<Search> = z
+  .object(searchFields)
+  .refine(
+    (given) => given.buyer || given.reference || given.sku,
+    "Give a buyer or a reference to search for, or a sku",
+  );
+
+export const holdSearch: Input<HoldSearch> = z
+  .object({ ...searchFields, status: z.enum(HOLD_STATUSES, `must be one of ${HOLD_STATUSES.join(", ")}`).optional() })
+  .refine(
+    (given) => given.buyer || given.reference || given.sku || given.status,
+    "Give a buyer or a reference to search for, or a sku or a status",
+  );
+
+const MAX_REPORT_ROWS = 10_000;
+
+export const report: Input<ReportQuery> = z
+  .object({
+    from: dayOrTime.optional().describe("A time with a zone, or a date, which means 00:00 UTC"),
+    to: dayOrTime.optional().describe("The period ends just before this time or date"),
+    after: sku.optional(),
+    limit: wholeNumber(1, MAX_REPORT_ROWS).default(MAX_REPORT_ROWS),
+  })
+  .refine(({ from, to }) => !from || !to || from < to, {
+    path: ["to"],
+    error: "must be after from. The period ends just before it, so for one day give the next day",
+    when: ({ issues }) => issues.length === 0,
+  });
 
 export interface EventQuery extends Page<string> {
   types?: EventType[];

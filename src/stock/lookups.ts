@@ -5,7 +5,7 @@ import type { ListedEntry } from "./ledger.js";
 import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
 import { blankItem, holdOf, type ItemRow, itemOf } from "./records.js";
-import { overloaded, timedOut, unknownHold, unknownItem, unknownOrder } from "./refusal.js";
+import { invalid, overloaded, timedOut, unknownHold, unknownItem, unknownOrder } from "./refusal.js";
 import type { Page, ReadSet, Snapshot, StockReader } from "./store.js";
 import { Throttle } from "./throttle.js";
 import { MAX_CHAIN, withAllUsed } from "./uses.js";
@@ -70,12 +70,18 @@ export class Lookups {
   }
 
   async orders(fields: Fields): Promise<{ orders: Order[]; next: string | null }> {
-    const [orders, last] = await this.list(check(inputs.search, fields), (search) => this.reader.orders(search));
-    return { orders, next: last?.orderId ?? null };
+    let stoppedAt: string | undefined;
+    const [orders, last] = await this.list(check(inputs.orderSearch, fields), async (search) => {
+      const found = await this.reader.orders(search);
+      if (!found) throw invalid("after is not a cursor of this search. Give the `next` of the page before.");
+      stoppedAt = found.stoppedAt;
+      return found.orders;
+    });
+    return { orders, next: last?.orderId ?? stoppedAt ?? null };
   }
 
   async holds(fields: Fields): Promise<{ holds: Hold[]; next: string | null }> {
-    const [holds, last] = await this.list(check(inputs.search, fields), (search) => this.reader.holds(search));
+    const [holds, last] = await this.list(check(inputs.holdSearch, fields), (search) => this.reader.holds(search));
     return { holds, next: last?.holdId ?? null };
   }
 

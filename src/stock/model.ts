@@ -56,9 +56,11 @@ export interface Order {
   lines: OrderLine[];
 }
 
+export const HOLD_STATUSES = ["held", "confirmed", "cancelled", "expired"] as const;
+
 export interface Hold {
   holdId: string;
-  status: "held" | "confirmed" | "cancelled" | "expired";
+  status: (typeof HOLD_STATUSES)[number];
   sku: string | null;
   quantity: number;
   buyer: string | null;

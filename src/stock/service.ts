@@ -9,6 +9,7 @@ import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
 import type { HoldPart } from "./records.js";
 import { invalid, Refusal, timedOut, unavailable, unknownHold, unknownOrder } from "./refusal.js";
+import type { Reports } from "./report/reports.js";
 import type { CommandQueues, Submission } from "./rounds/queues.js";
 import { type ReadSet, type RoundStore, type Snapshot, StoreError } from "./store.js";
 
@@ -25,6 +26,7 @@ export interface ServiceParts {
   store: RoundStore;
   lookups: Lookups;
   feed: Feed;
+  reports: Reports;
   requestTimeoutMs: number;
 }
 
@@ -35,10 +37,12 @@ export interface ServiceParts {
 export class StockService {
   readonly find: Lookups;
   readonly feed: Feed;
+  readonly reports: Reports;
 
   constructor(private readonly parts: ServiceParts) {
     this.find = parts.lookups;
     this.feed = parts.feed;
+    this.reports = parts.reports;
   }
 
   async sell(fields: Fields, caller: Caller): Promise<Accepted<Order>> {

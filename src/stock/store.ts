@@ -105,8 +105,16 @@ export interface Page<Cursor> {
   limit: number;
 }
 
+/** Rows match every field that is given. */
+export interface ItemSearch extends Page<string> {
+  sku?: string[];
+  /** Part of the SKU or the name, in any letter case. */
+  search?: string;
+  archived?: boolean;
+}
+
 export interface Listings {
-  items(page: Page<string>): Promise<ItemRow[]>;
+  items(search: ItemSearch): Promise<ItemRow[]>;
   entries(sku: string, page: Page<number>): Promise<ListedEntry[]>;
 }
 
@@ -114,13 +122,26 @@ export interface Listings {
 export interface Search extends Page<string> {
   buyer?: string;
   reference?: string;
+  /** Of a line that was asked for, not of an item that a line uses. */
+  sku?: string;
+}
+
+export interface HoldSearch extends Search {
+  status?: Hold["status"];
+}
+
+export interface FoundOrders {
+  orders: Order[];
+  /** Where to go on, if the search stopped before it had a full page or had reached the end. */
+  stoppedAt?: string;
 }
 
 /** What readers use. */
 export interface StockReader extends Listings {
   read(readSet: ReadSet): Promise<Snapshot>;
-  orders(search: Search): Promise<Order[]>;
-  holds(search: Search): Promise<Hold[]>;
+  /** Undefined if `after` is no cursor of this search. */
+  orders(search: Search): Promise<FoundOrders | undefined>;
+  holds(search: HoldSearch): Promise<Hold[]>;
 }
 
 export class StoreError extends Error {

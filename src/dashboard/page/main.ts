@@ -61,6 +61,7 @@ function showAccess(problem: string): void {
   byId("sign-in").hidden = hasToken();
   for (const button of document.querySelectorAll<HTMLButtonElement>("[data-admin]")) button.disabled = !hasToken();
   for (const part of document.querySelectorAll<HTMLElement>("[data-lab]")) part.hidden = !state?.isLab;
+  for (const part of document.querySelectorAll<HTMLElement>("[data-demo]")) part.hidden = !state?.isDemo;
 }
 
 function explain(error: unknown): string {

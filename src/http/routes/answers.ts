@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { EVENT_TYPES, type StockEvent } from "../../stock/feed/events.js";
 import { EFFECTS, type EntryType, type ListedEntry } from "../../stock/ledger.js";
-import type { Hold, Item, Line, Order, Rules } from "../../stock/model.js";
+import { HOLD_STATUSES, type Hold, type Item, type Line, type Order, type Rules } from "../../stock/model.js";
+import type { ReportRow } from "../../stock/report/report.js";
 
 // The answers, for /openapi.json. The compiler holds each against the model.
 
@@ -56,7 +57,7 @@ export const order: z.ZodType<Order> = z
 export const hold: z.ZodType<Hold> = z
   .object({
     holdId: text,
-    status: z.enum(["held", "confirmed", "cancelled", "expired"]),
+    status: z.enum(HOLD_STATUSES),
     sku: onlySku,
     quantity: z.int(),
     ...parties,
@@ -90,6 +91,16 @@ export const entry: z.ZodType<{ [Field in keyof ListedEntry]: ListedEntry[Field]
     unlimited: z.boolean().nullable(),
   })
   .meta({ id: "Entry" });
+
+export const reportRow: z.ZodType<ReportRow> = z
+  .object({
+    sku: text,
+    sold: z.int().describe("Units that were asked for by this SKU, confirmed holds included"),
+    refunded: z.int(),
+    net: z.int().describe("sold less refunded"),
+    used: z.int().describe("Units taken through other items, less their refunds"),
+  })
+  .meta({ id: "ReportRow" });
 
 const types = z.enum(EVENT_TYPES);
 const stamped = z.object({ id: text.describe("The cursor just after this event"), timestamp: instant });

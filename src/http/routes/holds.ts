@@ -2,6 +2,7 @@ import { z } from "zod";
 import * as inputs from "../../stock/inputs.js";
 import { type Route, route } from "../route.js";
 import { hold, order } from "./answers.js";
+import { searchesEveryone } from "./search.js";
 
 export const holdRoutes: Route[] = [
   route({
@@ -17,9 +18,10 @@ export const holdRoutes: Route[] = [
   route({
     method: "get",
     path: "/holds",
-    summary: "Find holds by buyer or reference",
+    summary: "Find holds by buyer, reference, SKU or status",
     access: "api",
-    input: inputs.search,
+    needsToken: searchesEveryone,
+    input: inputs.holdSearch,
     output: z.object({ holds: z.array(hold), next: z.string().nullable() }),
     handle: (stock, fields) => stock.find.holds(fields),
   }),

@@ -3,5 +3,6 @@ import { eventRoutes } from "./events.js";
 import { holdRoutes } from "./holds.js";
 import { itemRoutes } from "./items.js";
 import { orderRoutes } from "./orders.js";
+import { reportRoutes } from "./report.js";
 
-export const routes: Route[] = [...orderRoutes, ...holdRoutes, ...itemRoutes, ...eventRoutes];
+export const routes: Route[] = [...orderRoutes, ...holdRoutes, ...itemRoutes, ...eventRoutes, ...reportRoutes];

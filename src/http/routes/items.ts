@@ -7,8 +7,9 @@ export const itemRoutes: Route[] = [
   route({
     method: "get",
     path: "/items",
-    summary: "List the items",
+    summary: "List or search the items",
     access: "api",
+    repeatable: "sku",
     input: inputs.itemPage,
     output: z.object({ items: z.array(item), next: z.string().nullable() }),
     handle: (stock, fields) => stock.find.items(fields),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import * as inputs from "../../stock/inputs.js";
 import { type Route, route } from "../route.js";
 import { order } from "./answers.js";
+import { searchesEveryone } from "./search.js";
 
 export const orderRoutes: Route[] = [
   route({
@@ -16,9 +17,10 @@ export const orderRoutes: Route[] = [
   route({
     method: "get",
     path: "/orders",
-    summary: "Find orders by buyer or reference",
+    summary: "Find orders by buyer, reference or SKU",
     access: "api",
-    input: inputs.search,
+    needsToken: searchesEveryone,
+    input: inputs.orderSearch,
     output: z.object({ orders: z.array(order), next: z.string().nullable() }),
     handle: (stock, fields) => stock.find.orders(fields),
   }),

@@ -1,0 +1,35 @@
+import { withDeadline } from "../deadline.js";
+import * as inputs from "../inputs.js";
+import { check, type Fields } from "../inputs.js";
+import { Throttle } from "../throttle.js";
+import { type ReportPage, report, tooLong } from "./report.js";
+import type { ReportStore } from "./store.js";
+
+const MAX_WAITING = 100;
+/** Shares of the request's time. A long report gives up its pauses before it gives up. */
+const SHARES = { waiting: 0.5, resting: 0.5, working: 0.9 };
+
+/** A node's reports: one at a time, each within its request's time. */
+export class Reports {
+  private readonly turns: Throttle;
+
+  constructor(
+    private readonly store: ReportStore,
+    private readonly timeoutMs: number,
+  ) {
+    const noRest = { restFactor: 0, maxRestMs: 0, mustRest: () => false }; // A report rests between its statements.
+    this.turns = new Throttle({ atOnce: 1, maxWaiting: MAX_WAITING, maxWaitMs: timeoutMs * SHARES.waiting, ...noRest });
+  }
+
+  async read(fields: Fields): Promise<ReportPage> {
+    const query = check(inputs.report, fields);
+    const askedAt = performance.now();
+    const reading = this.turns.run(() => {
+      // From its turn, and not from its request: reports that queue must not use the processor without a pause.
+      const stopAt = askedAt + this.timeoutMs * SHARES.working;
+      const restUntil = Math.min(stopAt, performance.now() + this.timeoutMs * SHARES.resting);
+      return this.store.withReader((reader) => report(reader, query, { restUntil, stopAt }));
+    });
+    return withDeadline(this.timeoutMs, reading, tooLong);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Page } from "../store.js";
+
+/** From `from` up to, but not at, `to`. An end that is not given is open. */
+export interface Period {
+  from?: string;
+  to?: string;
+}
+
+export interface LedgerLength {
+  sku: string;
+  entries: number;
+}
+
+/** The part of the ledger that one statement adds up. All ends are included. */
+export interface Slice {
+  firstSku: string;
+  lastSku: string;
+  /** Only where one item's ledger is too long for a slice. */
+  seqs?: [first: number, last: number];
+}
+
+export interface Sums {
+  sku: string;
+  /** Units that were asked for by this SKU. A confirmed hold is a sale. */
+  sold: number;
+  refunded: number;
+  /** Units that were taken through other items, less the refunds of such units. */
+  used: number;
+}
+
+/** The ledger at one instant. */
+export interface ReportReader {
+  /** Of every item, archived or not, in the order of the SKUs. */
+  lengths(page: Page<string>): Promise<LedgerLength[]>;
+  /** When these entries of an item were made. */
+  times(sku: string, seqs: number[]): Promise<string[]>;
+  /** For each item that has a sale or a refund in the period, in the order of the SKUs. */
+  sums(slice: Slice, period: Period): Promise<Sums[]>;
+}
+
+export interface ReportStore {
+  withReader<T>(work: (reader: ReportReader) => Promise<T>): Promise<T>;
+}
