@@ -2,25 +2,40 @@ import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { isSameRequest, ShopModel } from "../support/shop-model.js";
 import { TRY_AGAIN } from "./callers.js";
+import { ExpectedEvents } from "./check-events.js";
 import { describeAttempt } from "./history.js";
 
-/** Plays the commits through the model in their order, and compares every answer and the final stock with it. */
+/** Plays the commits through the model in their order, and compares every answer, every event and the final stock with it. */
 export function checkAnswers(world) {
   const replay = new Replay(world);
   let since = -Infinity;
-  for (const { entries, at } of world.store.commits) {
+  for (const { write, entries, at } of world.store.commits) {
     replay.explainRefusalsBetween(since, at);
     // A round also refuses between its own entries, by the time of its read.
     const readAt = Date.parse(entries[0].at);
-    for (const entry of entries) {
+    for (const change of changesIn(entries)) {
       replay.explainRefusalsBetween(readAt, readAt, at);
-      if (entry.key !== null) replay.apply(entry, at);
+      if (change[0].key === null) replay.events.addExpiry(change);
+      else replay.events.addRequest(change, replay.apply(change[0], at));
     }
+    replay.events.compareWith(write);
     replay.explainRefusalsBetween(readAt, readAt, at);
     since = at;
   }
   replay.explainRefusalsBetween(since, Infinity);
   replay.finish();
+}
+
+/** Splits a commit into the expiries of each item, and the entries of each request. A request's first has its key. */
+function changesIn(entries) {
+  const changes = [];
+  for (const entry of entries) {
+    const first = changes.at(-1)?.[0];
+    const isNew = !first || entry.key !== null || (entry.type === "expire" && entry.sku !== first.sku);
+    if (isNew) changes.push([entry]);
+    else changes.at(-1).push(entry);
+  }
+  return changes;
 }
 
 class Replay {
@@ -30,9 +45,11 @@ class Replay {
   constructor(world) {
     this.world = world;
     this.model = new ShopModel(world.catalogue);
+    this.events = new ExpectedEvents(this.model);
     this.unexplained = new Set(world.attempts.filter(({ code }) => code && !TRY_AGAIN.includes(code)));
   }
 
+  /** Gives the type of the event that the request must have, if any. */
   apply(entry, at) {
     const { key, holdId, orderId } = entry;
     const attempts = this.world.attempts.filter((attempt) => attempt.key === key);
@@ -41,6 +58,7 @@ class Replay {
     assert(!this.committed.has(key), `${key} was committed twice`);
     this.committed.set(key, { step: author.step, at });
 
+    const event = this.model.eventOf(author.step, Date.parse(entry.at));
     const expected = this.model.apply(author.step, key, Date.parse(entry.at), { holdId, orderId });
     if (expected.code)
       assert.fail(`the model says ${expected.code}, but this was committed: ${describeAttempt(author)}`);
@@ -51,6 +69,7 @@ class Replay {
       if (isSameRequest(attempt.step, author.step) && isDeepStrictEqual(attempt.answer, whole)) continue;
       assert.fail(`the model answers ${JSON.stringify(whole)}, unlike ${describeAttempt(attempt)}`);
     }
+    return event;
   }
 
   /** Crosses off the refusals that the model, as it is now, gives at some time in this span while they were waiting. */

@@ -9,6 +9,7 @@ export class FakeStore {
   holdParts = new Map();
   orders = new Map();
   receipts = new Map();
+  expiredHolds = new Set();
   catalogueVersion = 0;
   /** Every write that was committed, in order, and when. */
   commits = [];
@@ -20,21 +21,24 @@ export class FakeStore {
   }
 
   /** Gives only what was asked for, so that a round which forgets to ask goes wrong here too. */
-  read({ skus, keys, holdIds, orderIds, claims, setsLimit, setsUses, isRound }) {
+  read({ skus, keys, holdIds, orderIds, claims, setsLimit, catalogue, isRound }) {
     const parts = [...this.holdParts.values()].filter(({ status }) => status !== "removed");
     const named = parts.filter(({ holdId }) => holdIds.includes(holdId));
     const due = isRound ? this.dueParts().filter(({ sku }) => skus.includes(sku)) : [];
     const ordersOfHolds = isRound ? named.map(({ orderId }) => orderId) : [];
     const limited = claims.filter(({ sku }) => setsLimit || this.items.get(sku)?.rules.limitPerBuyer);
+    const holds = byHold(new Set([...due, ...named]));
     return {
       now: new Date(this.clock.now).toISOString(),
       items: only(this.items, skus),
       receipts: only(this.receipts, keys),
-      holds: byHold(new Set([...due, ...named])),
+      holds,
+      announcedExpiries: new Set([...holds.keys()].filter((holdId) => this.expiredHolds.has(holdId))),
       orders: only(this.orders, [...orderIds, ...ordersOfHolds]),
       claims: new Map(limited.map((claimant) => [claimKey(claimant), this.claimOf(claimant)])),
-      chainsAbove: new Map(setsUses.map((sku) => [sku, this.chainAbove(sku)])),
-      catalogueVersion: setsUses.length > 0 ? this.catalogueVersion : undefined,
+      chainsAbove: new Map(catalogue.map((sku) => [sku, this.chainAbove(sku)])),
+      inUse: new Set(catalogue.filter((sku) => this.usersOf(sku).some(({ archived }) => !archived))),
+      catalogueVersion: catalogue.length > 0 ? this.catalogueVersion : undefined,
       aheadOfLedger: new Set(),
       moreDue: { ofItems: new Set(), ofClaimants: false },
     };
@@ -47,12 +51,14 @@ export class FakeStore {
     const inTheWay = write.items.filter((item) => isLocked(item) || this.hasChanged(item));
     if (inTheWay.length > 0) return rollback(inTheWay.some(isLocked) ? "busy" : "stale", inTheWay);
     if (write.entries.some(({ key }) => this.receipts.has(key))) return rollback("stale", write.items);
+    if (this.repeatsAnExpiry(write)) return rollback("stale", write.items);
 
     const { items, holdParts, entries, catalogueVersion } = structuredClone(write);
     if (catalogueVersion !== undefined) this.catalogueVersion += 1;
     for (const { before, after } of items) if (after.version !== before?.version) this.items.set(after.sku, after);
     for (const part of holdParts) this.holdParts.set([part.holdId, part.sku, part.via].join(), part);
     for (const entry of entries) this.append(entry);
+    for (const holdId of write.expiredHolds) this.expiredHolds.add(holdId);
     this.commits.push({ write, entries, at: this.clock.now });
     return "committed";
   }
@@ -64,6 +70,10 @@ export class FakeStore {
 
   catalogueHasChanged({ catalogueVersion }) {
     return catalogueVersion !== undefined && catalogueVersion !== this.catalogueVersion;
+  }
+
+  repeatsAnExpiry({ expiredHolds }) {
+    return expiredHolds.some((holdId) => this.expiredHolds.has(holdId));
   }
 
   entries(sku, { after, limit }) {
@@ -105,8 +115,11 @@ export class FakeStore {
   /** Like the real query, it looks three items up. */
   chainAbove(sku, levels = 3) {
     if (levels === 0) return 0;
-    const users = [...this.items.values()].filter(({ uses }) => uses.some((used) => used.sku === sku));
-    return Math.max(0, ...users.map((user) => 1 + this.chainAbove(user.sku, levels - 1)));
+    return Math.max(0, ...this.usersOf(sku).map((user) => 1 + this.chainAbove(user.sku, levels - 1)));
+  }
+
+  usersOf(sku) {
+    return [...this.items.values()].filter(({ uses }) => uses.some((used) => used.sku === sku));
   }
 }
 

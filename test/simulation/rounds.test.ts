@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { EVENT_TYPES } from "../../src/stock/feed/events.js";
 import { check } from "./check.js";
 import { checkAnswers } from "./check-answers.js";
 import { FakeStore } from "./fake-store.js";
@@ -8,7 +9,10 @@ import { simulate } from "./simulate.js";
 
 const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
 
-const COMMANDS = ["sell", "hold", "confirm", "change", "extend", "cancel", "refund", "restock", "set", "setRules"];
+const COMMANDS = [
+  ...["sell", "hold", "confirm", "change", "extend", "cancel", "refund"],
+  ...["restock", "set", "setRules", "changeRules", "archive"],
+];
 const REFUSALS = [
   ...["sold_out", "stock_changed", "limit_reached", "buyer_required", "not_open", "closed", "invalid_request"],
   ...["hold_expired", "hold_cancelled", "hold_confirmed", "unknown_item", "unknown_hold", "unknown_order"],
@@ -43,6 +47,7 @@ function* whatHappened({ faults, seen, attempts, store }) {
     const authors = attempts.filter((attempt) => attempt.key === key && attempt.node.name === node);
     if (authors.length === 1 && authors[0].answeredAt < at) yield "commit after the answer";
     if (entries.every(({ type, fence }) => type === "expire" && fence === null)) yield "expiry without the lock";
+    yield* write.events.map(([type]) => type);
     if (write.items.length > 1) yield "round of several items";
     if (write.items.some(isOnlyRead)) yield "item that was only read";
     if (write.catalogueVersion !== undefined) yield "change of uses";
@@ -57,7 +62,8 @@ test("under every fault, nodes answer in time and as the model does", async () =
     expect(() => check(world), `npm run simulate -- --seed ${seed}`).not.toThrow();
     for (const each of whatHappened(world)) happened.add(each);
   }
-  expect([...FAULTS, ...COMMANDS, ...REFUSALS, ...SITUATIONS].filter((each) => !happened.has(each))).toEqual([]);
+  const wanted = [...FAULTS, ...COMMANDS, ...REFUSALS, ...EVENT_TYPES, ...SITUATIONS];
+  expect(wanted.filter((each) => !happened.has(each))).toEqual([]);
 });
 
 test("the same seed gives the same history, and another seed another", async () => {
@@ -78,12 +84,17 @@ class WithoutCatalogueCheck extends FakeStore {
   catalogueHasChanged = () => false;
 }
 
+class WithoutExpiryCheck extends FakeStore {
+  repeatsAnExpiry = () => false;
+}
+
 test.for([
+  ["a check that a hold expires once", { Store: WithoutExpiryCheck }],
   ["the version check", { Store: WithoutVersionCheck }],
   ["a check of the items that were only read", { Store: WithoutCheckOfReadItems, goesWithoutLock: true }],
   [
     "a check of the catalogue's version",
-    { Store: WithoutCatalogueCheck, goesWithoutLock: true, onlyChangesUses: true },
+    { Store: WithoutCatalogueCheck, goesWithoutLock: true, onlyChangesCatalogue: true },
   ],
 ])("a store without %s is caught", async ([, options]) => {
   for (const seed of SEEDS) {

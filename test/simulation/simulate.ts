@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { blankItem } from "../../src/stock/records.js";
-import { CATALOGUE, links, steps } from "../support/shop-steps.js";
+import { CATALOGUE, catalogueSteps, steps } from "../support/shop-steps.js";
 import { Callers } from "./callers.js";
 import { Clock, OUTSIDE } from "./clock.js";
 import { FakeLock } from "./fake-lock.js";
@@ -21,9 +21,12 @@ export async function simulate(seed, options = {}) {
   const { clock, random, faults, lock } = world;
   // Two basket rounds overlap only if several locks fail at once, as they do while Redis is away.
   world.goesWithoutLock = options.goesWithoutLock ?? random.chance(0.25);
-  // Changes of `uses` are too rare in the usual mix to race each other.
-  const { onlyChangesUses = random.chance(0.1) } = options;
-  const plans = fc.sample(onlyChangesUses ? links : steps(START, MAX_TTL_SECONDS), { seed, numRuns: REQUESTS });
+  // Changes of the catalogue are too rare in the usual mix to race each other.
+  const { onlyChangesCatalogue = random.chance(0.1) } = options;
+  const plans = fc.sample(onlyChangesCatalogue ? catalogueSteps : steps(START, MAX_TTL_SECONDS), {
+    seed,
+    numRuns: REQUESTS,
+  });
 
   await clock.run(random, async () => {
     for (let count = random.between(2, 4); count > 0; count--) startNode(world);

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
+
 const NO_RULES = { limitPerBuyer: null, opensAt: null, closesAt: null };
-const NO_ITEM = { stock: 0, unlimited: false, rules: NO_RULES, uses: [] };
+const NO_ITEM = { stock: 0, unlimited: false, rules: NO_RULES, uses: [], name: null, archived: false };
 
 /**
  * The contract, as plainly as it can be written. Nothing is stored that can be counted, and it shares no code.
@@ -35,6 +37,21 @@ export class ShopModel {
     return isSameRequest(earlier.step, step) ? () => earlier.answer : { code: "idempotency_key_reused" };
   }
 
+  /** The event of a step that is about to be accepted. One that changes nothing has none. */
+  eventOf(step, now) {
+    this.now = now;
+    const { type, sku, holdId, orderId, lines } = tidied(step);
+    const hold = this.holds.get(holdId);
+    if (type === "sell") return "order.created";
+    if (type === "confirm") return hold.ended === "confirmed" ? undefined : "order.created";
+    if (type === "refund") return sum(this.orders.get(orderId).lines) === 0 ? undefined : "order.cancelled";
+    if (type === "hold") return "hold.created";
+    if (type === "extend") return "hold.changed";
+    if (type === "change") return isDeepStrictEqual(added(hold.lines), lines) ? undefined : "hold.changed";
+    if (type === "cancel") return this.statusOf(hold) === "held" ? "hold.cancelled" : undefined;
+    return type === "archive" && this.row(sku).archived ? undefined : "item.changed";
+  }
+
   /** The start of a span, and the times in it at which an answer may change without any step. */
   turningPoints(from, until) {
     const windows = Object.values(this.items).flatMap(({ rules }) => [rules.opensAt, rules.closesAt].map(Date.parse));
@@ -58,12 +75,12 @@ export class ShopModel {
   underTodaysUses = ({ sku, quantity }) => ({ sku, quantity, each: this.oneUnitOf(sku) });
 
   item(sku) {
-    const { unlimited, rules, uses } = this.items[sku];
+    const { stock, ...settings } = this.items[sku];
     const counted = this.oneUnitOf(sku).filter((need) => !this.row(need.sku).unlimited);
     const enoughFor = counted.map((need) => Math.floor(this.remaining(need.sku) / need.quantity));
     const available = counted.length > 0 ? Math.min(...enoughFor) : null;
     const counts = { remaining: this.remaining(sku), held: this.held(sku), sold: this.sold(sku) };
-    return { sku, ...counts, unlimited, rules, uses, available };
+    return { sku, ...counts, ...settings, available };
   }
 
   shownHold(hold) {
@@ -96,7 +113,7 @@ export class ShopModel {
     return this.shortage(more);
   }
 
-  unknown = ({ sku }) => !this.items[sku] && "unknown_item";
+  unknown = ({ sku }) => (!this.items[sku] || this.items[sku].archived) && "unknown_item";
 
   outsideWindow = ({ sku }) => {
     const { opensAt, closesAt } = this.items[sku].rules;
@@ -202,7 +219,7 @@ export class ShopModel {
   }
 
   restock({ sku, quantity }) {
-    if (!this.items[sku]) return { code: "unknown_item", sku };
+    if (this.unknown({ sku })) return { code: "unknown_item", sku };
     if (this.items[sku].unlimited) return { code: "invalid_request", sku };
     return this.shortage([{ sku, quantity: -quantity }]) ?? this.edit(sku, { stock: this.items[sku].stock + quantity });
   }
@@ -218,11 +235,25 @@ export class ShopModel {
     if (expectedRemaining !== undefined && expectedRemaining !== this.remaining(sku))
       return { code: "stock_changed", sku };
     if (count < held) return { code: "stock_held", sku };
-    return this.edit(sku, { stock: unlimited ? 0 : (count ?? old.stock), unlimited, rules, uses });
+    const stock = unlimited ? 0 : (count ?? old.stock);
+    return this.edit(sku, { stock, unlimited, rules, uses, name: given.name ?? old.name, archived: false });
   }
 
   setRules({ sku, rules }) {
-    return this.items[sku] ? this.edit(sku, { rules }) : { code: "unknown_item", sku };
+    if (this.unknown({ sku })) return { code: "unknown_item", sku };
+    if (Date.parse(rules.closesAt) <= Date.parse(rules.opensAt)) return { code: "invalid_request", sku };
+    return this.edit(sku, { rules });
+  }
+
+  changeRules({ sku, rules }) {
+    return this.setRules({ sku, rules: { ...this.row(sku).rules, ...rules } });
+  }
+
+  archive({ sku }) {
+    if (!this.items[sku]) return { code: "unknown_item", sku };
+    const users = Object.values(this.items).filter(({ uses }) => uses.some((use) => use.sku === sku));
+    if (this.held(sku) > 0 || users.some(({ archived }) => !archived)) return { code: "item_in_use", sku };
+    return this.edit(sku, { archived: true });
   }
 
   edit = (sku, changes) => () => {

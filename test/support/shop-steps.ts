@@ -21,10 +21,16 @@ const quantity = fc.constantFrom(1, 1, 1, 2, 2, 3);
 const lines = (minLength, maxLength) => fc.array(fc.record({ sku, quantity }), { minLength, maxLength });
 const nth = fc.nat(50);
 
-export const links = fc.tuple(fc.nat(RING.length - 1), fc.constantFrom(0, 1, 1, 1, 2)).map(([at, quantity]) => {
+const links = fc.tuple(fc.nat(RING.length - 1), fc.constantFrom(0, 1, 1, 1, 2)).map(([at, quantity]) => {
   const uses = quantity > 0 ? [{ sku: RING[(at + 1) % RING.length], quantity }] : [];
   return { type: "set", sku: RING[at], uses };
 });
+
+/** Steps that touch different rows, and could still make a bad catalogue together. */
+export const catalogueSteps = fc.oneof(
+  { weight: 5, arbitrary: links },
+  of("archive", { sku: fc.constantFrom(...RING) }),
+);
 
 /** Times lie within a minute of `start`. A step with `nthHold` or `nthOrder` has yet to be aimed. */
 export function steps(start, maxTtlSeconds) {
@@ -35,6 +41,11 @@ export function steps(start, maxTtlSeconds) {
   const rules = fc
     .record({ limitPerBuyer: fc.constantFrom(null, 3, 8), opensAt: at(0, 4), closesAt: at(15, 60) })
     .map((each) => ({ ...each }));
+  const oneRule = fc.oneof(
+    fc.constantFrom(null, 3).map((limitPerBuyer) => ({ limitPerBuyer })),
+    at(4, 20).map((opensAt) => ({ opensAt })),
+    at(3, 60).map((closesAt) => ({ closesAt })),
+  );
   const refund = { nthOrder: nth, restock: fc.boolean() };
   return fc.oneof(
     of("sell", { sku, quantity, buyer }, 3),
@@ -55,6 +66,9 @@ export function steps(start, maxTtlSeconds) {
     of("set", { sku, uses: lines(0, 2) }),
     { weight: 3, arbitrary: links },
     of("setRules", { sku, rules }),
+    of("changeRules", { sku, rules: oneRule }),
+    of("set", { sku, name: fc.constantFrom("Red", "Blue") }),
+    of("archive", { sku: fc.constantFrom(...RING, "family", "new") }),
   );
 }
 
@@ -85,6 +99,6 @@ export class Made {
 /** Takes a step through the service. */
 export function call(stock, { type, holdId, ...fields }, caller) {
   if (holdId) return stock[`${type}Hold`]({ id: holdId, ...fields }, caller);
-  if (type === "setRules") return stock.setRules({ sku: fields.sku, ...fields.rules }, caller);
+  if (type.endsWith("Rules")) return stock[type]({ sku: fields.sku, ...fields.rules }, caller);
   return stock[{ hold: "placeHold", set: "setStock" }[type] ?? type](fields, caller);
 }

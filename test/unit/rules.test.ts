@@ -28,7 +28,7 @@ const rounds = fc.array(fc.array(request, { maxLength: 12 }), { maxLength: 12 })
 const RUNS = { seed: 20_261_225, numRuns: 500 };
 
 function play(rounds) {
-  const played = { item: undefined, entries: [], outcomes: [] };
+  const played = { item: undefined, entries: [], events: [], outcomes: [] };
   let ids = 0;
   for (const requests of rounds) {
     const receipts = new Map(played.entries.map((entry) => [entry.key, entry]));
@@ -37,6 +37,8 @@ function play(rounds) {
       aheadOfLedger: new Set(),
       receipts,
       holds: new Map(),
+      announcedExpiries: new Set(),
+      inUse: new Set(),
       moreDue: { ofItems: new Set() },
       now: "2026-01-01T00:00:00.000Z",
     };
@@ -47,12 +49,15 @@ function play(rounds) {
     });
     played.outcomes.push(...outcomes);
     played.entries.push(...(write?.entries ?? []));
+    for (const [type, , seq, count, item] of write?.events ?? []) {
+      for (let index = 0; index < count; index++) played.events.push([type, seq + index, item]);
+    }
     played.item = write?.items[0].after ?? played.item;
   }
   return played;
 }
 
-test("how commands fall into rounds changes no answer and no entry", () => {
+test("how commands fall into rounds changes no answer, no entry and no event", () => {
   const property = (rounds) => void expect(play(rounds)).toEqual(play(rounds.flat().map((request) => [request])));
   fc.assert(fc.property(rounds, property), RUNS);
 });
