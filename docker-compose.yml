@@ -10,6 +10,9 @@ x-node-environment: &node-environment
   API_TOKEN: ${API_TOKEN:-} # Empty: the other routes are open.
   READ_TOKEN: ${READ_TOKEN:-} # May read everything, and change nothing.
   DEMO: ${DEMO:-true} # The page's buttons that make up orders and stock.
+  WEBHOOK_URL: ${WEBHOOK_URL:-} # Empty: no webhooks.
+  WEBHOOK_SECRET: ${WEBHOOK_SECRET:-}
+  WEBHOOK_TYPES: ${WEBHOOK_TYPES:-}
   LOCK_TTL_MS: ${LOCK_TTL_MS:-3000}
   ON_REDIS_DOWN: ${ON_REDIS_DOWN:-refuse}
   LOG_LEVEL: ${LOG_LEVEL:-info}

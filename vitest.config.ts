@@ -4,7 +4,7 @@ import type { Need } from "./src/stack/install.js";
 const all = process.env.TEST_ALL === "1";
 
 // The tests start their own servers, and must never reach the developer's.
-for (const name of ["REDIS_URL", "MYSQL_URL", "ADMIN_TOKEN", "API_TOKEN"]) delete process.env[name];
+for (const name of ["REDIS_URL", "MYSQL_URL", "ADMIN_TOKEN", "API_TOKEN", "READ_TOKEN"]) delete process.env[name];
 
 function project(
   name: string,

@@ -9,6 +9,7 @@ import { drillCommand } from "./drill.js";
 import { ledgerCommand } from "./ledger.js";
 import { lockCommand } from "./lock.js";
 import { migrateCommand } from "./migrate.js";
+import { reportCommand } from "./report.js";
 import { serveCommand } from "./serve.js";
 import { stockCommand } from "./stock.js";
 import { upCommand } from "./up.js";
@@ -18,7 +19,7 @@ const program = new Command("stocklock")
   .version(VERSION)
   .enablePositionalOptions();
 const commands = [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand, ledgerCommand, lockCommand];
-for (const command of [...commands, compareCommand, drillCommand]) program.addCommand(command());
+for (const command of [...commands, reportCommand, compareCommand, drillCommand]) program.addCommand(command());
 
 try {
   await program.parseAsync();

@@ -54,7 +54,8 @@ describe("docker-compose config", () => {
       redis: "127.0.0.1:6380",
       mysql: "127.0.0.1:3307",
     });
-    for (const name of NODES) expect(services[name].environment).toMatchObject({ NODE_NAME: name, ADMIN_TOKEN: "" });
+    for (const name of NODES)
+      expect(services[name].environment).toMatchObject({ NODE_NAME: name, ADMIN_TOKEN: "", DEMO: "true" });
   });
 
   test("each service has a health check, and starts once those it needs are healthy", async () => {
@@ -79,7 +80,8 @@ describe("docker-compose config", () => {
   test("overridden ports, credentials and settings reach the services", async () => {
     const ports = { NGINX_PORT: 1, NODE1_PORT: 2, NODE2_PORT: 3, NODE3_PORT: 4, REDIS_PORT: 5, MYSQL_PORT: 6 };
     const account = { MYSQL_USER: "shop", MYSQL_PASSWORD: "other", MYSQL_DATABASE: "sale" };
-    const settings = { ADMIN_TOKEN: "admin", API_TOKEN: "api", LOCK_TTL_MS: "900", LOG_LEVEL: "debug" };
+    const tokens = { ADMIN_TOKEN: "admin", API_TOKEN: "api", READ_TOKEN: "read" };
+    const settings = { ...tokens, DEMO: "false", LOCK_TTL_MS: "900", LOG_LEVEL: "debug" };
 
     const services = await composeConfig({ ...ports, ...account, ...settings });
 

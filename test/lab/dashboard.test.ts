@@ -80,7 +80,7 @@ test("on a phone, in the dark, from one node: text stays text, and a lost connec
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe("rgb(14, 18, 24)");
 
-  expect(await page.locator("[data-lab]:visible").count()).toBe(0);
+  expect(await page.locator("[data-lab]:visible, #buy:visible, #restock:visible, #rush:visible").count()).toBe(0);
   expect((await api.post("/dashboard/lab?action=kill&node=node1")).status).toBe(404);
 
   await stack.nodes[1].kill();
@@ -89,8 +89,8 @@ test("on a phone, in the dark, from one node: text stays text, and a lost connec
   await expect.poll(() => page.isHidden("#alert")).toBe(true);
 });
 
-test("without the token one can look and buy, but sees no buyer and changes nothing else", async () => {
-  const { stack, api } = await shop({ nodeCount: 1 });
+test("in a demo, without the token one can look and buy, but sees no buyer and changes nothing else", async () => {
+  const { stack, api } = await shop({ nodeCount: 1, env: { DEMO: "true" } });
   await api.set("default", { remaining: 5 });
   await api.buy({ buyer: "private-person" });
   const { page, shows } = await open(stack.url);

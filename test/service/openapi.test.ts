@@ -37,6 +37,17 @@ test("the document is valid OpenAPI 3.1, and states the input's limits", async (
   }
 });
 
+test("it says which tokens each operation takes, and that sku may be repeated", () => {
+  const tokensOf = (method, path) => document.paths[path][method].security.flatMap(Object.keys);
+  expect(tokensOf("get", "/report")).toEqual(["adminToken", "readToken"]);
+  expect(tokensOf("get", "/events")).toEqual(["adminToken", "readToken"]);
+  expect(tokensOf("get", "/items")).toEqual(["apiToken", "adminToken", "readToken"]);
+  expect(tokensOf("post", "/holds")).toEqual(["apiToken", "adminToken"]);
+  const sku = document.paths["/items"].get.parameters.find(({ name }) => name === "sku");
+  expect(sku.schema).toMatchObject({ type: "array", maxItems: 100 });
+  expect(sku.required).toBeFalsy();
+});
+
 test("real requests and answers of every operation fit the document", async () => {
   const [ids, called] = [{ sku: "cap" }, new Set()];
   async function call(method, pattern, body?, query = "") {
@@ -79,6 +90,14 @@ test("real requests and answers of every operation fit the document", async () =
   for (const path of ["/orders", "/holds"]) await call("get", path, undefined, "?buyer=ann&limit=1");
   for (const path of ["/items", "/items/{sku}", "/items/{sku}/ledger", "/holds/{id}", "/orders/{orderId}"])
     await call("get", path);
+
+  ids.sku = "kit";
+  await call("patch", "/items/{sku}/rules", { limitPerBuyer: null });
+  await call("put", "/items/{sku}", { name: "Starter kit" });
+  await call("delete", "/items/{sku}");
+  await call("get", "/items", undefined, "?sku=cap&sku=kit&archived=true");
+  expect((await call("get", "/report", undefined, "?from=2020-01-01")).items).toHaveLength(2);
+  await expect.poll(async () => (await call("get", "/events")).events.at(-1)?.data.archived).toBe(true);
 
   const operations = Object.values(document.paths).flatMap(Object.values);
   expect([...called].sort()).toEqual(operations.map(({ operationId }) => operationId).sort());

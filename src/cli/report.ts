@@ -1,0 +1,54 @@
+import { Command, Option } from "commander";
+import { reportStore } from "../mysql/report.js";
+import { dayOrTime } from "../stock/fields.js";
+import * as inputs from "../stock/inputs.js";
+import { type ReportRow, report } from "../stock/report/report.js";
+import type { Period } from "../stock/report/store.js";
+import { withDatabase } from "./database.js";
+import { checkedBy, type TargetFlags, withTarget } from "./options.js";
+import { printCsv, printStream } from "./spreadsheet.js";
+import { table } from "./table.js";
+
+const COLUMNS: (keyof ReportRow)[] = ["sku", "sold", "refunded", "net", "used"];
+/** The time to draw a table grows faster than its rows. */
+const ROWS_PER_TABLE = 500;
+
+interface ReportFlags extends TargetFlags, Period {
+  format: "table" | "csv" | "json";
+}
+
+export function reportCommand(): Command {
+  return withTarget(new Command("report"))
+    .description("add up each item's sales and refunds in a period")
+    .option("--from <time>", "a time with a zone, or a date, which means 00:00 UTC", checkedBy(dayOrTime))
+    .option("--to <time>", "the period ends just before this time or date", checkedBy(dayOrTime))
+    .addOption(
+      new Option("--format <format>", "csv is for spreadsheets").choices(["table", "csv", "json"]).default("table"),
+    )
+    .action(run);
+}
+
+async function run({ from, to, format, ...target }: ReportFlags): Promise<void> {
+  const query = { ...inputs.check(inputs.report, { from, to }), limit: Infinity };
+  // Printing comes afterwards, so that a slow reader does not keep the snapshot open.
+  const { items } = await withDatabase(target, (database) =>
+    reportStore(database).withReader((reader) => report(reader, query)),
+  );
+  if (format === "csv") return printCsv(COLUMNS, items);
+  return printStream(format === "json" ? asJson(items) : asTables(items, query));
+}
+
+async function* asJson(rows: ReportRow[]): AsyncGenerator<string> {
+  yield `${JSON.stringify(rows, null, 2)}\n`;
+}
+
+async function* asTables(rows: ReportRow[], { from, to }: Period): AsyncGenerator<string> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_TABLE) {
+    const cells = rows.slice(start, start + ROWS_PER_TABLE).map((row) => COLUMNS.map((column) => row[column]));
+    yield `${table(COLUMNS, cells)}\n`;
+  }
+  const total = (column: "sold" | "refunded" | "net"): string =>
+    `${column} ${rows.reduce((sum, row) => sum + row[column], 0)}`;
+  const period = `From ${from ?? "the beginning"} until ${to ?? "now"}`;
+  yield `${period}: ${total("sold")}, ${total("refunded")}, ${total("net")}.\n`;
+}
