@@ -9,6 +9,8 @@ import { DEFAULT_SKU, type Item } from "../stock/model.js";
 import { Refusal } from "../stock/refusal.js";
 import { lookupsOn, withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
+import { exportCommand } from "./stock-export.js";
+import { importCommand } from "./stock-import.js";
 import { table } from "./table.js";
 
 const MAX_SHOWN = 1000;
@@ -41,7 +43,7 @@ export function stockCommand(): Command {
     .description("add stock; a negative number writes it off")
     .argument("<n>", "how many", checkedBy(fields.stockChange))
     .action((quantity: number, flags: ChangeFlags) => change("restock", { quantity }, flags));
-  return stock;
+  return stock.addCommand(importCommand()).addCommand(exportCommand());
 }
 
 async function show(flags: TargetFlags & { sku?: string }): Promise<void> {

@@ -1,0 +1,47 @@
+import type { z } from "zod";
+import { quoted } from "../stock/refusal.js";
+
+/** Something to say about one row. Rows are numbered as a spreadsheet shows them. */
+export interface Finding {
+  row: number;
+  message: string;
+}
+
+/** The file cannot be imported, and nothing was written. */
+export class ImportError extends Error {
+  constructor(
+    message: string,
+    readonly mistakes: Finding[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** What is wrong with a row. It is not an Error: every row may have one, and stack traces are expensive. */
+export class Mistake {
+  constructor(readonly message: string) {}
+}
+
+/** Checks a cell by the rule that HTTP uses for that field. */
+export function checked<T>(field: z.ZodType<T>, value: unknown, what: string, typed: string): T {
+  const result = field.safeParse(value);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw new Mistake(`${what} ${quoted(typed)} ${issue?.message}.`);
+}
+
+export function refuseMistakes(mistakes: Finding[]): void {
+  if (mistakes.length === 0) return;
+  const count = mistakes.length === 1 ? "1 mistake" : `${mistakes.length} mistakes`;
+  throw new ImportError(`The file has ${count}. Nothing was written.`, mistakes.toSorted(byRow));
+}
+
+export function byRow(a: { row: number }, b: { row: number }): number {
+  return a.row - b.row;
+}
+
+/** Names for a message. */
+export function listed(names: Iterable<string>): string {
+  const all = [...names].filter(Boolean);
+  return all.slice(0, 100).map(quoted).join(", ") + (all.length > 100 ? ` and ${all.length - 100} more` : "");
+}

@@ -1,0 +1,100 @@
+import { MAX_UNPACKED_SHEET_BYTES } from "./limits.js";
+import type { Cell, TableRow } from "./table.js";
+import type { XmlHandler, ZippedXml } from "./zipped-xml.js";
+
+/** The last column that a spreadsheet has, XFD. */
+const MAX_COLUMNS = 16_384;
+
+export interface NumberStyle {
+  isDate: boolean;
+  /** A format such as 00000 shows the SKU 00123, and stores 123. */
+  digits: number;
+}
+
+export interface Workbook {
+  zip: ZippedXml;
+  /** Cells name these by their index. */
+  texts: string[];
+  styles: NumberStyle[];
+}
+
+/** Only the cells that exist are kept, so a stray one far away costs nothing. */
+export async function* sheetRows(workbook: Workbook, path: string): AsyncGenerator<TableRow> {
+  const finished: TableRow[] = [];
+  const collector = new TextCollector();
+  let row: TableRow = { number: 0, cells: [] };
+  let cell: Record<string, string> = {};
+  let column = -1;
+  let hasFormula = false;
+
+  const handler: XmlHandler = {
+    open(tag, attributes) {
+      if (tag === "row") {
+        row = { number: Number(attributes.r) || row.number + 1, cells: [] };
+        column = -1;
+      } else if (tag === "c") {
+        cell = attributes;
+        column = attributes.r ? columnOf(attributes.r) : column + 1;
+        hasFormula = false;
+      } else if (tag === "f") hasFormula = true;
+      else collector.open(tag);
+    },
+    text: (text) => collector.text(text),
+    close(tag) {
+      if (tag === "row") finished.push(row);
+      else if (tag === "c") {
+        const value = cellOf(workbook, cell, collector.take(), hasFormula);
+        if (value !== undefined && column < MAX_COLUMNS) row.cells[column] = value;
+      } else collector.close(tag);
+    },
+  };
+  for await (const _ of workbook.zip.readInSteps(path, handler, MAX_UNPACKED_SHEET_BYTES)) yield* finished.splice(0);
+}
+
+/** "C7" is in column 2. */
+function columnOf(address: string): number {
+  let column = 0;
+  for (const letter of address.replace(/\d+$/, "")) column = column * 26 + letter.charCodeAt(0) - 64;
+  return column - 1;
+}
+
+function cellOf(workbook: Workbook, { t = "n", s }: Record<string, string>, value: string, hasFormula: boolean): Cell {
+  if (value === "") return hasFormula && t !== "str" ? { holds: "a formula without a saved result" } : undefined;
+  if (t === "s") return workbook.texts[Number(value)];
+  if (t === "b") return value === "1" ? "TRUE" : "FALSE";
+  if (t === "e") return { holds: `the error ${value}` };
+  if (t !== "n" && t !== "d") return value;
+  const style = workbook.styles[Number(s ?? 0)];
+  if (t === "d" || style?.isDate) return { holds: "a date" };
+  if (style?.digits && /^\d+$/.test(value)) return value.padStart(style.digits, "0");
+  // A spreadsheet shows 15 digits, which hides the rounding errors of its formulas.
+  return Number(Number(value).toPrecision(15));
+}
+
+/** Gathers the text of a cell, which may come in several runs, without the reading aids of Japanese text. */
+export class TextCollector {
+  private gathered = "";
+  private isInText = false;
+  private isInReadingAid = false;
+
+  open(tag: string): void {
+    if (tag === "rPh") this.isInReadingAid = true;
+    this.isInText = (tag === "t" || tag === "v") && !this.isInReadingAid;
+  }
+
+  text(text: string): void {
+    if (this.isInText) this.gathered += text;
+  }
+
+  close(tag: string): void {
+    if (tag === "rPh") this.isInReadingAid = false;
+    this.isInText = false;
+  }
+
+  take(): string {
+    const text = this.gathered.replace(/_x([\da-f]{4})_/gi, (_, code) => String.fromCharCode(parseInt(code, 16)));
+    this.gathered = "";
+    // A copy, because V8 keeps a whole piece of the XML in memory for as long as a long slice of it lives.
+    return text.length > 12 ? Buffer.from(text).toString() : text;
+  }
+}

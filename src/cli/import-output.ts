@@ -1,0 +1,63 @@
+import type { Finding, ImportError } from "../catalogue/findings.js";
+import type { Run } from "../catalogue/plan.js";
+import type { StockFile } from "../catalogue/read.js";
+import type { Written } from "../catalogue/write.js";
+
+const PROGRESS_EVERY_MS = 1000;
+const MAX_WARNINGS_SHOWN = 20;
+
+interface OutputFlags {
+  json?: boolean;
+  dryRun?: boolean;
+}
+
+/** Progress goes to standard error, so that the summary can be piped. */
+export function progressPrinter(): (done: number, total: number) => void {
+  let nextAt = 0;
+  return (done, total) => {
+    if (performance.now() < nextAt && done < total) return;
+    nextAt = performance.now() + PROGRESS_EVERY_MS;
+    // On a terminal each line replaces the last.
+    process.stderr.write(`${done} of ${total} items${process.stderr.isTTY && done < total ? "\r" : "\n"}`);
+  };
+}
+
+export function printMistakes({ message, mistakes }: ImportError, { json }: OutputFlags): void {
+  if (json) console.log(JSON.stringify({ error: message, mistakes }, null, 2));
+  else for (const mistake of mistakes) console.error(lineOf(mistake));
+}
+
+export function printSummary(file: StockFile, run: Run, written: Written, { json, dryRun = false }: OutputFlags): void {
+  const { notes, warnings, skipped: skippedBecause } = file;
+  const skipped = Object.values(skippedBecause).reduce((sum, count) => sum + count, 0);
+  if (json) {
+    const key = dryRun ? null : run.key;
+    const summary = { mode: run.mode, key, dryRun, ...written, skipped, skippedBecause, notes, warnings };
+    console.log(JSON.stringify(summary, null, 2));
+    return;
+  }
+
+  const { created, changed, leftAlone, alreadyDone, refused, unfinished } = written;
+  const moreWarnings = warnings.length - MAX_WARNINGS_SHOWN;
+  const counts = [`${created} created`, `${changed} changed`, `${leftAlone} left alone`, `${skipped} skipped`];
+  if (alreadyDone > 0) counts.push(`${alreadyDone} already done under this key`);
+  if (refused.length > 0) counts.push(`${refused.length} refused`);
+  if (unfinished > 0) counts.push(`${unfinished} unfinished`);
+  const lines = [
+    ...notes,
+    ...warnings.slice(0, MAX_WARNINGS_SHOWN).map((warning) => `Warning: ${lineOf(warning)}`),
+    ...(moreWarnings > 0 ? [`There are ${moreWarnings} more warnings. --json lists them all.`] : []),
+    ...refused.map((refusal) => `Refused: ${lineOf(refusal)}`),
+    ...Object.entries(skippedBecause).map(
+      ([why, count]) => `Skipped ${count} ${count === 1 ? "row" : "rows"}: ${why}.`,
+    ),
+    ...(run.mode === "create" && leftAlone > 0 ? ["Items that exist are left alone. --mode set changes them."] : []),
+    `${dryRun ? "Dry run, nothing was written. It would give: " : ""}${counts.join(", ")}.`,
+  ];
+  console.log(lines.join("\n"));
+}
+
+/** A message may quote a cell, whose control characters must not reach a terminal. */
+function lineOf({ row, message }: Finding): string {
+  return `row ${row}: ${message.replace(/\p{Cc}/gu, "\uFFFD")}`;
+}

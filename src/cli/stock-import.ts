@@ -1,0 +1,110 @@
+import { createReadStream } from "node:fs";
+import { Command, Option } from "commander";
+import { v7 as uuidv7 } from "uuid";
+import type { ReadOptions } from "../catalogue/columns.js";
+import { ImportError } from "../catalogue/findings.js";
+import { MAX_FILE_BYTES } from "../catalogue/limits.js";
+import { type Plan, planImport, type Run, tallyOf } from "../catalogue/plan.js";
+import type { StockFile } from "../catalogue/read.js";
+import { type Written, writePlan } from "../catalogue/write.js";
+import { migrationAdvice } from "../mysql/migrate.js";
+import { withSnapshotReader } from "../mysql/snapshot-reader.js";
+import { stockReader } from "../mysql/store.js";
+import { createCore } from "../node/core.js";
+import { describeError } from "../node/log.js";
+import { succeedsWithin } from "../node/within.js";
+import * as fields from "../stock/fields.js";
+import { IMPORT_MODES } from "../stock/inputs.js";
+import { itemPages } from "../stock/scan.js";
+import { withDatabase } from "./database.js";
+import { printMistakes, printSummary, progressPrinter } from "./import-output.js";
+import { checkedBy, STOP_SIGNALS, type TargetFlags, targetSettings, withTarget } from "./options.js";
+
+interface ImportFlags extends TargetFlags, ReadOptions {
+  key?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+const MODE_HELP = "create leaves existing items alone; the others set what is for sale, set the shelf's count, or add";
+
+export function importCommand(): Command {
+  return withTarget(new Command("import"), ["mysqlUrl", "redisUrl"])
+    .description("check a whole CSV, TSV or xlsx file, and then write its items")
+    .argument("<file>", "the file, or - for standard input")
+    .addOption(new Option("--mode <mode>", MODE_HELP).choices(IMPORT_MODES).default("create"))
+    .option("--dry-run", "check and count, but write nothing")
+    .option("--key <key>", "to repeat a run safely (a new one)", checkedBy(fields.text(fields.MAX_KEY_LENGTH)))
+    .option("--json", "print the summary as JSON")
+    .option("--sku-column <header>", "the column of the SKUs")
+    .option("--quantity-column <header>", "the column of the counts")
+    .option("--location <name>", "the location to take, or all to add them up")
+    .option("--sheet <name>", "the sheet of a workbook")
+    .action(async (path: string, flags: ImportFlags) => {
+      try {
+        await importFile(path, flags);
+      } catch (error) {
+        if (error instanceof ImportError) printMistakes(error, flags);
+        throw error;
+      }
+    });
+}
+
+async function importFile(path: string, flags: ImportFlags): Promise<void> {
+  // The parsers are loaded only here, so that a node never loads them.
+  const { readStockFile } = await import("../catalogue/read.js");
+  const file = await readStockFile(await readBytes(path), flags);
+  const run = { mode: flags.mode, key: flags.key ?? uuidv7() };
+  const plan = await check(file, run, flags);
+  if (flags.dryRun) return printSummary(file, run, { ...tallyOf(plan), refused: [], unfinished: 0 }, flags);
+
+  const again = `Repeat the command with --key ${run.key}`;
+  console.error(`The file is checked. If this run is cut short, repeat it with --key ${run.key}`);
+  const { written, cause } = await write(plan, flags);
+  printSummary(file, run, written, flags);
+  if (written.unfinished > 0) throw new Error(`The import stopped early. ${again} to finish it.${cause}`);
+  if (written.refused.length > 0) throw new Error(`Some rows were refused. Correct them. ${again}${cause}`);
+}
+
+/** Reads just enough of a file that is too large for the reader to refuse it. */
+async function readBytes(path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_FILE_BYTES) break;
+    }
+  } catch (error) {
+    throw new ImportError(`Cannot read ${path}: ${describeError(error)}`);
+  }
+  return Buffer.concat(chunks);
+}
+
+function check(file: StockFile, run: Run, flags: TargetFlags): Promise<Plan> {
+  return withDatabase(flags, (database) =>
+    planImport(file, run, {
+      read: stockReader(database).read,
+      scanItems: (visit) =>
+        withSnapshotReader(database, async (store) => {
+          for await (const page of itemPages(store)) page.forEach(visit);
+        }),
+    }),
+  );
+}
+
+async function write(plan: Plan, flags: TargetFlags): Promise<{ written: Written; cause: string }> {
+  let cause = "";
+  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}${migrationAdvice(error)}`);
+  const core = createCore(await targetSettings(flags), { committed() {}, conflicted() {}, failed });
+  // To exit at once would leave a round's items locked until their locks expire.
+  const stop = new AbortController();
+  for (const name of STOP_SIGNALS) process.once(name, () => stop.abort());
+  try {
+    const written = await writePlan(plan, core.stock, { signal: stop.signal, onProgress: progressPrinter() });
+    return { written, cause };
+  } finally {
+    await succeedsWithin(1000, core.close());
+  }
+}

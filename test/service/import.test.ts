@@ -1,0 +1,110 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createConnection } from "mysql2/promise";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { packageFile } from "../../src/stack/files.js";
+import { auditOf, clientsOf, sql, stocklock } from "../support/client.js";
+import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
+import { workbook } from "../support/workbook.js";
+
+let stack, api, env;
+beforeAll(async () => {
+  stack = await startTestStack({ nodeCount: 1 });
+  ({ api } = clientsOf(stack));
+  env = { MYSQL_URL: stack.mysqlUrl, REDIS_URL: stack.redisUrl, LOCK_TTL_MS: "1000" };
+});
+afterAll(() => stack?.stop());
+
+function fileOf(content) {
+  const path = join(tempDir(), "stock");
+  writeFileSync(path, content);
+  return path;
+}
+const importing = (content, ...args) => stocklock(["stock", "import", fileOf(content), ...args], env);
+
+test("an export reads back exactly, and its text stays text", async () => {
+  const texts = ["=1+1", "'quoted", "00123", "1.2E+10", 'a;"b",c', "靴 😀", "TRUE", "Mar-1", '="x"', "@a", "Total"];
+  for (const sku of texts) await api.set(sku, { remaining: 0, name: sku });
+  const rules = { limitPerBuyer: 2, opensAt: "2030-01-01T09:00:00.123Z", closesAt: "2031-01-01T00:00:00Z" };
+  await api.set("z", { remaining: 10 ** 15, rules, uses: [{ sku: 'a;"b",c', quantity: 3 }] });
+  await api.set("bundle", { unlimited: true, uses: [{ sku: "z" }, { sku: "=1+1" }] });
+  await api.set("old", { remaining: 1 });
+  await api.call("DELETE", "/items/old");
+
+  const { stdout: csv } = await stocklock(["stock", "export"], env);
+  expect(csv).toContain("\n'=1+1,'=1+1,0,,,,\n");
+  expect(csv).not.toContain("\nold,");
+  const other = { ...env, MYSQL_URL: await newDatabase() };
+  await stocklock(["migrate"], other);
+  const { stdout } = await stocklock(["stock", "import", fileOf(csv)], other);
+  expect(stdout).toBe("13 created, 0 changed, 0 left alone, 0 skipped.\n");
+  expect((await stocklock(["stock", "export"], other)).stdout).toBe(csv);
+});
+
+test("a dry run writes nothing, and neither does a file with mistakes", async () => {
+  await api.set("held", { remaining: 5 });
+  await api.post("/holds", { sku: "held", quantity: 3 });
+  const rows = [
+    ["sku", "qty"],
+    ["fresh", 1],
+    ["held", 2],
+  ];
+  const dry = await importing(workbook({ Stock: rows }), "--dry-run", "--json");
+  expect(JSON.parse(dry.stdout)).toMatchObject({ dryRun: true, created: 1, leftAlone: 1 });
+
+  const { code, stderr } = await importing("sku,qty\nfresh,1\nheld,2\nbad,lots", "--mode", "on-hand");
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/row 3: 3 of "held" are held.*\nrow 4: .*"lots".*\n.*Nothing was written/);
+  expect((await api.get("/items/fresh")).status).toBe(404);
+});
+
+test("a repeat under its key puts nothing that was sold back on sale, and refuses other values", async () => {
+  await api.set("shirt", { remaining: 5, name: "Shirt", rules: { limitPerBuyer: 1 } });
+  const flags = ["--mode", "set", "--key", "monday"];
+  expect((await importing("sku,qty\nshirt,5", ...flags)).stdout).toContain("1 left alone");
+  await api.buy({ sku: "shirt", buyer: "ann" });
+  expect((await importing("sku,qty\nshirt,5", ...flags)).stdout).toContain("1 already done");
+  expect((await importing("sku,qty\nsock,1\nshirt,6", ...flags)).stderr).toContain("Use a new key");
+  expect(await api.item("shirt")).toMatchObject({ remaining: 4, name: "Shirt", rules: { limitPerBuyer: 1 } });
+  expect((await api.get("/items/sock")).status).toBe(404);
+});
+
+test("a run that is killed in mid-sale adds nothing twice when it is repeated under the key that it printed", async () => {
+  for (const sku of ["hot", "last"]) await api.set(sku, { remaining: 100_000 });
+  const rows = Array.from({ length: 1200 }, (_, index) => `bulk-${index},3`);
+  const args = ["stock", "import", fileOf(["sku,qty", "hot,7", ...rows, "last,7"].join("\n")), "--mode", "add"];
+  const bulk = async () =>
+    (await sql(stack.mysqlUrl, "SELECT num FROM lock_test WHERE sku LIKE 'bulk-%'")).map(({ num }) => Number(num));
+  let [isSelling, sold] = [true, 0];
+  onTestFinished(() => {
+    isSelling = false;
+  });
+  const sale = (async () => {
+    while (isSelling) if ((await api.buy({ sku: "hot" })).status < 300) sold += 1;
+  })();
+
+  // While this row is locked, the run cannot finish.
+  const blocker = await createConnection({ uri: stack.mysqlUrl });
+  onTestFinished(() => blocker.destroy());
+  await blocker.query("BEGIN");
+  await blocker.query("SELECT 1 FROM lock_test WHERE sku = 'last' FOR UPDATE");
+  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), ...args], { env, cwd: tempDir() });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const [key] = /(?<=--key )\S+/.exec(String(await once(child.stderr, "data")));
+  await expect.poll(async () => (await bulk()).length).toBeGreaterThan(0);
+  child.kill("SIGKILL");
+  await once(child, "exit");
+  await blocker.query("ROLLBACK");
+
+  const summary = JSON.parse((await stocklock([...args, "--key", key, "--json"], env)).stdout);
+  isSelling = false;
+  await sale;
+  expect(summary.alreadyDone).toBeGreaterThan(0);
+  expect(summary.created + summary.changed + summary.alreadyDone).toBe(1202);
+  expect(await bulk()).toEqual(rows.map(() => 3));
+  expect((await api.item("hot")).remaining).toBe(100_007 - sold);
+  expect((await api.item("last")).remaining).toBe(100_007);
+  expect((await auditOf(stack.mysqlUrl)).code).toBe(0);
+});

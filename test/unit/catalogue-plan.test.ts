@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { planImport, tallyOf } from "../../src/catalogue/plan.js";
+import { readStockFile } from "../../src/catalogue/read.js";
+import { writePlan } from "../../src/catalogue/write.js";
+import { blankItem } from "../../src/stock/records.js";
+import { outcomeUnknown, Refusal, timedOut } from "../../src/stock/refusal.js";
+
+const using = (sku) => [{ sku, quantity: 1 }];
+const usesFile = (rows) => {
+  const lines = Object.entries(rows).map(([sku, used]) => `${sku};1;${used && JSON.stringify(using(used))}`);
+  return ["sku;qty;uses", ...lines].join("\n");
+};
+
+async function plan(text, mode, existing = {}) {
+  const items = new Map(Object.entries(existing).map(([sku, row]) => [sku, { ...blankItem(sku), ...row }]));
+  const shop = {
+    read: async () => ({ items, receipts: new Map() }),
+    scanItems: async (visit) => items.forEach(visit),
+  };
+  return planImport(await readStockFile(Buffer.from(text), { mode }), { mode, key: "k" }, shop);
+}
+
+test.each([
+  ["create", { created: 1, changed: 0, leftAlone: 3 }],
+  ["set", { created: 1, changed: 2, leftAlone: 1 }],
+  ["on-hand", { created: 1, changed: 3, leftAlone: 0 }],
+  ["add", { created: 1, changed: 3, leftAlone: 0 }],
+])("the mode %s counts what it would do", async (mode, tally) => {
+  const existing = { same: { remaining: 5, held: 1 }, other: { remaining: 9 }, gone: { remaining: 5, archived: true } };
+  expect(tallyOf(await plan("sku,qty\nnew,5\nsame,5\nother,5\ngone,5", mode, existing))).toMatchObject(tally);
+});
+
+test.each([
+  ["sku,qty\na,1", "on-hand", { a: { held: 2 } }, "are held"],
+  ["sku,qty\na,1", "add", { a: { unlimited: true } }, "no stock to add to"],
+  ["sku,qty\na,unlimited", "add", { a: { remaining: 1 } }, "cannot be added"],
+  ["sku,qty\na,unlimited", "set", { a: { sold: 1 } }, "must stay counted"],
+  ["sku,qty,closesAt\na,1,2030-01-01 10:00Z", "set", { a: { rules: { opensAt: "2031" } } }, "not after it opens"],
+  [usesFile({ a: "nothing" }), "set", {}, "not on sale"],
+  [usesFile({ a: "b", b: "" }), "create", { b: { archived: true } }, "not on sale"],
+  ["sku,qty\na,1", "set", { a: { archived: true, uses: using("b") }, b: { archived: true } }, "not on sale"],
+  [usesFile({ a: "b" }), "set", { a: {}, b: { uses: using("a") } }, "cycle"],
+  [usesFile({ a: "b", b: "c", c: "d", d: "e", e: "" }), "create", {}, "chain"],
+  [usesFile({ c: "d", d: "e", e: "" }), "set", { a: { uses: using("b") }, b: { uses: using("c") }, c: {} }, "chain"],
+])("%j in the mode %s on %j is a mistake", async (text, mode, existing, words) => {
+  const error = await plan(text, mode, existing).catch((thrown) => thrown);
+  expect(error.mistakes[0]).toEqual({ row: 2, message: expect.stringContaining(words) });
+});
+
+test("rows come after the rows that they use, also when a link turns round", async () => {
+  const { stages } = await plan(usesFile({ c: "b", b: "a", a: "" }), "set", { a: { uses: using("b") }, b: {} });
+  expect(stages.flat().map(({ item }) => item.sku)).toEqual(["a", "b", "c"]);
+});
+
+test("a rule without a column stays", async () => {
+  const rules = { limitPerBuyer: 1, opensAt: "2030-01-01T00:00:00.000Z", closesAt: null };
+  const { stages } = await plan("sku,qty,Limit per buyer\na,1,2", "set", { a: { rules } });
+  expect(stages[0][0].item).toMatchObject({ rules: { ...rules, limitPerBuyer: 2 }, name: undefined, uses: undefined });
+});
+
+test("a temporary refusal is repeated under the same key, and a lasting one is reported", async () => {
+  const answers = { a: [outcomeUnknown()], b: [new Refusal("item_exists", "")], c: [new Refusal("stock_held", "No.")] };
+  const keys = [];
+  async function importRow({ sku }, { key }) {
+    keys.push(key);
+    if (answers[sku].length > 0) throw answers[sku].pop();
+  }
+  const written = await writePlan(await plan("sku,qty\na,1\nb,1\nc,1", "create"), { importRow });
+  expect(written).toMatchObject({ created: 1, leftAlone: 1, refused: [{ row: 4, message: "No." }], unfinished: 0 });
+  expect([keys.length, new Set(keys).size]).toEqual([4, 3]);
+});
+
+test("a run gives up when the servers stay unavailable", async () => {
+  const stock = { importRow: () => Promise.reject(timedOut()) };
+  const written = await writePlan(await plan(usesFile({ a: "b", b: "" }), "set"), stock, { patienceMs: 0 });
+  expect(written).toMatchObject({ created: 0, unfinished: 2 });
+});
