@@ -28,7 +28,7 @@ function project(
 }
 
 /** The project "mysql" runs these. */
-const NOT_ABOUT_THE_DATABASE = "**/{nginx,redis-*}.test.ts";
+const NOT_ABOUT_THE_DATABASE = "**/{client,example,nginx,redis-*}.test.ts";
 
 /** It needs git and the project's history. */
 const ONLY_IN_THE_FULL_SUITE = "**/upgrade.test.ts";

@@ -2,22 +2,23 @@
 import { execSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 
-// The lock is compiled a second time, for loaders that cannot require an ES module, such as Jest.
-const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/dashboard/page"];
+// The lock and the client are compiled a second time, for loaders that cannot require an ES module, such as Jest.
+// The client then has only a browser's types, so it cannot come to need Node.
+const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json", "src/dashboard/page"];
 
-function compile(flags) {
+function compile(projects, flags) {
   try {
-    for (const project of PROJECTS) execSync(`tsc --project ${project} ${flags}`, { stdio: "inherit" });
+    for (const project of projects) execSync(`tsc --project ${project} ${flags}`, { stdio: "inherit" });
   } catch {
     process.exit(1); // tsc has said why.
   }
 }
 
 if (process.argv.includes("--check")) {
-  compile("--noEmit");
+  compile([...PROJECTS, "test/types"], "--noEmit");
 } else {
   rmSync("dist", { recursive: true, force: true });
-  compile("");
-  writeFileSync("dist/lock-cjs/package.json", '{ "type": "commonjs" }\n');
+  compile(PROJECTS, "");
+  for (const name of ["lock", "client"]) writeFileSync(`dist/${name}-cjs/package.json`, '{ "type": "commonjs" }\n');
   for (const file of ["index.html", "style.css"]) cpSync(`src/dashboard/page/${file}`, `dist/dashboard/page/${file}`);
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
@@ -94,11 +94,22 @@ test("with express, mysql2 and pino deleted, stocklock/lock still loads and lock
 test("the package passes publint, and its types resolve under node10 and nodenext", { timeout: 300_000 }, async () => {
   const file = await tarball();
   expect((await run("npx", ["publint", "run", file, "--strict"])).stdout).not.toMatch(/Errors|Warnings/);
-  expect((await run("npx", ["attw", file, "--entrypoints", "./lock"])).stdout).toContain("No problems found");
+  expect((await run("npx", ["attw", file, "--entrypoints", "./lock", "./client"])).stdout).toContain(
+    "No problems found",
+  );
   await run("npx", ["attw", file, "--profile", "esm-only"]);
 });
 
-test("the lock loads through require and in default Jest, and its types take any ioredis client", {
+const USE_OF_THE_CLIENT = `
+  import { StocklockClient, StocklockError } from "stocklock/client";
+  export async function use(shop: StocklockClient, error: StocklockError) {
+    for await (const event of shop.events()) if (event.type === "order.created") event.data.orderId.trim();
+    // @ts-expect-error
+    await shop.buy({ skuu: "cap" });
+    return error.code === "sold_out" && error.lines?.[0]?.available;
+  }`;
+
+test("the lock and the client load through require and in default Jest, and their types compile", {
   timeout: 300_000,
 }, async () => {
   const project = await newProjectWith(await tarball());
@@ -114,6 +125,14 @@ test("the lock loads through require and in default Jest, and its types take any
         expect(await lock.withLock("a", () => lock.tryAcquire("a"))).toBeNull();
         await redis.quit();
       });`,
+    "client.test.js": `
+      const { StocklockClient, StocklockError } = require("stocklock/client");
+      test("refuses", async () => {
+        const fetch = async () => Response.json({ code: "sold_out", detail: "No." }, { status: 409 });
+        await expect(new StocklockClient({ url: "http://127.0.0.1", fetch }).buy()).rejects.toThrow(StocklockError);
+      });`,
+    "shop.cts": USE_OF_THE_CLIENT,
+    "shop.mts": USE_OF_THE_CLIENT,
     "use.cts": `
       import { Cluster, Redis } from "ioredis";
       import { RedisLock } from "stocklock/lock";
@@ -125,9 +144,16 @@ test("the lock loads through require and in default Jest, and its types take any
   for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
   const tool = (name, ...args) => run(join(ROOT, "node_modules/.bin", name), args, project);
 
-  expect((await tool("jest")).stderr).toContain("1 passed");
+  expect((await tool("jest")).stderr).toContain("2 passed");
   const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
   await tool("tsc", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", ...types, "use.cts");
   const same = `import("stocklock/lock").then((esm) => console.log(esm.LockError === require("stocklock/lock").LockError))`;
   expect((await run(process.execPath, ["-e", same], project)).stdout).toBe("true\n");
+
+  // Neither the client's code nor its types need another package.
+  const modules = join(project, "node_modules");
+  for (const name of readdirSync(modules)) if (name !== "stocklock") rmSync(join(modules, name), { recursive: true });
+  await tool("tsc", "--noEmit", "--strict", "--module", "nodenext", "shop.cts", "shop.mts");
+  const sameClient = same.replaceAll("/lock", "/client").replaceAll("LockError", "StocklockError");
+  expect((await run(process.execPath, ["-e", sameClient], project)).stdout).toBe("true\n");
 });
