@@ -1,0 +1,91 @@
+// A shop's back end: checkout, a payment webhook, and a warehouse that follows the events. See README.md.
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import express from "express";
+import { StocklockClient, StocklockError } from "stocklock/client";
+
+const { STOCKLOCK_URL, STOCKLOCK_TOKEN, SHOP_PORT = "3000", SHOP_FILE = "shop.json" } = process.env;
+const onRetry = (error) => console.error(`stocklock: ${error.message}`);
+const stock = new StocklockClient({ url: STOCKLOCK_URL, token: STOCKLOCK_TOKEN, onRetry });
+
+// This file stands for the shop's database, and `save` for a transaction.
+const state = existsSync(SHOP_FILE)
+  ? JSON.parse(readFileSync(SHOP_FILE, "utf8"))
+  : { cursor: undefined, toShip: {}, paidBack: [] };
+
+function save() {
+  writeFileSync(`${SHOP_FILE}.new`, JSON.stringify(state));
+  renameSync(`${SHOP_FILE}.new`, SHOP_FILE);
+}
+
+/** Holds the whole basket while the buyer pays. A second click sends the same `checkoutId`, and gets the same hold. */
+async function checkout({ checkoutId, buyer, lines, ttlSeconds }) {
+  const basket = { lines, buyer, reference: checkoutId, ttlSeconds };
+  const { holdId, expiresAt } = await stock.hold(basket, { key: `checkout-${checkoutId}` });
+  return { holdId, expiresAt };
+}
+
+/** The money is in. This may be said late, and more than once. */
+async function paid(holdId) {
+  // A later confirm could succeed after a restock, but this buyer has the money back.
+  if (state.paidBack.includes(holdId)) return { status: "paid back" };
+  try {
+    // No key of our own: a repeat then gives the order as it is now, and not as it was before a refund.
+    const { orderId, status } = await stock.confirm(holdId, { reacquire: true });
+    return { status, orderId };
+  } catch (error) {
+    // Any 409 means that the buyer gets nothing. After other errors the provider must send the webhook again.
+    if (error.status !== 409 && error.code !== "unknown_item" && error.code !== "buyer_required") throw error;
+    state.paidBack.push(holdId); // A real shop also asks its payment provider to return the money.
+    save();
+    return { status: "paid back" };
+  }
+}
+
+/** Copies of one webhook take turns. Otherwise one could pay the money back while another makes the order. */
+const payments = new Map();
+function paidInTurn(holdId) {
+  const run = () => paid(holdId);
+  const turn = (payments.get(holdId) ?? Promise.resolve()).then(run, run);
+  payments.set(holdId, turn);
+  return turn.finally(() => payments.get(holdId) === turn && payments.delete(holdId));
+}
+
+/** Only events fill the warehouse's list. So it also learns of refunds that were made elsewhere. */
+async function feedWarehouse() {
+  const patient = { timeoutMs: Infinity };
+  for await (const event of stock.events({ after: state.cursor, types: ["order.created", "order.cancelled"] })) {
+    const { orderId, holdId } = event.data;
+    // A confirm that got no answer may arrive after the money went back.
+    if (event.type === "order.created" && state.paidBack.includes(holdId)) await stock.refund(orderId, {}, patient);
+    // An event shows the order as it was. After a pause, some of it may have been cancelled since.
+    const order = await stock.getOrder(orderId, patient);
+    const left = order.lines.map((line) => ({ sku: line.sku, quantity: line.quantity - line.cancelledQuantity }));
+    if (order.status === "cancelled") delete state.toShip[orderId];
+    else state.toShip[orderId] = { reference: order.reference, lines: left.filter((line) => line.quantity > 0) };
+    // The cursor is saved together with its effect, so a crash neither skips an event nor applies it twice.
+    state.cursor = event.id;
+    save();
+  }
+}
+
+const app = express().use(express.json({ type: () => true }));
+
+app.post("/checkout", async (req, res) => {
+  if (!req.body?.checkoutId || !req.body.lines) return res.status(400).json({ detail: "Give checkoutId and lines." });
+  res.json(await checkout(req.body));
+});
+
+// A real shop checks the provider's signature first.
+app.post("/webhooks/payment", async (req, res) => res.json(await paidInTurn(req.body?.holdId)));
+
+app.get("/warehouse", (_req, res) => res.json(Object.values(state.toShip)));
+
+app.use((error, _req, res, next) => {
+  if (!(error instanceof StocklockError)) return next(error);
+  res.status(error.status).json({ code: error.code, sku: error.sku, detail: error.detail });
+});
+
+app.listen(Number(SHOP_PORT), "127.0.0.1", (error) => {
+  if (error) throw error;
+});
+await feedWarehouse();
