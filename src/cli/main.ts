@@ -13,13 +13,15 @@ import { reportCommand } from "./report.js";
 import { serveCommand } from "./serve.js";
 import { stockCommand } from "./stock.js";
 import { upCommand } from "./up.js";
+import { webhooksCommand } from "./webhooks.js";
 
 const program = new Command("stocklock")
   .description("Sells limited stock from many nodes and never oversells.")
   .version(VERSION)
   .enablePositionalOptions();
 const commands = [upCommand, serveCommand, migrateCommand, stockCommand, auditCommand, ledgerCommand, lockCommand];
-for (const command of [...commands, reportCommand, compareCommand, drillCommand]) program.addCommand(command());
+for (const command of [...commands, reportCommand, webhooksCommand, compareCommand, drillCommand])
+  program.addCommand(command());
 
 try {
   await program.parseAsync();

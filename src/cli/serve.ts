@@ -5,6 +5,7 @@ import { withSettings } from "./options.js";
 
 export function serveCommand(): Command {
   const command = new Command("serve").description("run one node, after applying pending migrations");
+  command.addHelpText("after", "\nWebhook receivers have no flags. Set WEBHOOK_URL and WEBHOOK_SECRET.");
   return withSettings(command, SETTING_NAMES.filter(describeSetting)).action(async (flags: Flags) => {
     const settings = readSettings(flags, loadEnvironment());
     const stop = new AbortController();

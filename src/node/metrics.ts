@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
-import { lockChannels } from "../lock/index.js";
+import { type LockAcquireEvent, type LockReleaseEvent, lockChannels } from "../lock/index.js";
+import { WEBHOOK_LOCK_PREFIX } from "../webhooks/webhooks.js";
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 
@@ -24,10 +25,10 @@ export class Metrics {
   private readonly losses = this.counter("lock_lost_total", "Leases lost before their release");
 
   private readonly lockListeners: [channel: string, listener: (event: unknown) => void][] = [
-    [lockChannels.acquire, (event) => this.lockWait.observe((event as { waitedMs: number }).waitedMs / 1000)],
-    [lockChannels.release, (event) => this.lockHold.observe((event as { heldMs: number }).heldMs / 1000)],
-    [lockChannels.renew, () => this.renewals.inc()],
-    [lockChannels.loss, () => this.losses.inc()],
+    [lockChannels.acquire, ofRounds<LockAcquireEvent>(({ waitedMs }) => this.lockWait.observe(waitedMs / 1000))],
+    [lockChannels.release, ofRounds<LockReleaseEvent>(({ heldMs }) => this.lockHold.observe(heldMs / 1000))],
+    [lockChannels.renew, ofRounds(() => this.renewals.inc())],
+    [lockChannels.loss, ofRounds(() => this.losses.inc())],
   ];
 
   constructor() {
@@ -51,4 +52,11 @@ export class Metrics {
   private histogram(name: string, help: string, buckets: number[]): Histogram {
     return new Histogram({ name: `stocklock_${name}`, help, buckets, registers: [this.registry] });
   }
+}
+
+/** A webhook receiver's lock is held for days, and would hide what the locks of rounds do. */
+function ofRounds<Event extends { key: string }>(listener: (event: Event) => void): (event: unknown) => void {
+  return (event) => {
+    if (!(event as Event).key.startsWith(WEBHOOK_LOCK_PREFIX)) listener(event as Event);
+  };
 }

@@ -14,6 +14,7 @@ import { Metrics } from "./metrics.js";
 import type { Settings } from "./settings.js";
 import { prepare } from "./startup.js";
 import { VERSION } from "./version.js";
+import { createWebhooks } from "./webhooks.js";
 import { succeedsWithin } from "./within.js";
 
 /** Any balancer passes a request on when a port is closed, but few do on a 503. So a node tries to be ready before it listens. */
@@ -39,6 +40,8 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   metrics.gauge("redis_degraded", "1 while selling without the lock", () => Number(core.optionalLock?.degraded ?? 0));
   metrics.gauge("waiting_event_readers", "Readers who wait for an event", () => core.stock.feed.end.waiting);
   metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
+
+  const webhooks = createWebhooks(core, settings, log, metrics.registry);
 
   let started = false;
   const health = healthCheck(core, () => started && !stop.aborted);
@@ -70,7 +73,8 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
 
   const ended = new AbortController();
   const stopped = new Promise((resolve) => (stop.aborted ? resolve(null) : stop.addEventListener("abort", resolve)));
-  const preparing = Promise.race([prepare(core, settings, log, ended.signal).then(() => (started = true)), stopped]);
+  const prepared = prepare(core, settings, log, ended.signal).then(() => webhooks.register());
+  const preparing = Promise.race([prepared.then(() => (started = true)), stopped]);
   try {
     await succeedsWithin(READY_BEFORE_LISTENING_MS, preparing);
     const server = await listen(app, settings);
@@ -79,10 +83,12 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       await preparing;
       if (started) {
         core.startBackgroundWork();
+        webhooks.start();
         log.info({ host, port }, "ready");
       }
       await stopped;
       log.info("stopping");
+      void webhooks.stop(); // Another node can take over while this one answers its last requests.
       core.stock.feed.end.close(); // Readers who wait for events get their answer now.
     } finally {
       await server.close(settings.requestTimeoutMs + SHUTDOWN_SLACK_MS);
@@ -90,6 +96,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   } finally {
     ended.abort();
     dashboard.close();
+    await succeedsWithin(SHUTDOWN_SLACK_MS, webhooks.stop());
     await succeedsWithin(SHUTDOWN_SLACK_MS, core.close());
     metrics.close();
   }

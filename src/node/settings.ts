@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { z } from "zod";
 import { parseMysqlUrl } from "../mysql/url.js";
 import { flag, wholeNumber } from "../stock/fields.js";
+import { type Receiver, readReceivers } from "../webhooks/receivers.js";
 import type { Environment } from "./environment.js";
 import { parseRedisUrl } from "./redis-url.js";
 
@@ -22,6 +23,8 @@ export interface Settings {
   startupTimeoutMs: number;
   logLevel: string;
   labUrl?: string;
+  /** From the WEBHOOK_ variables, which have no flags. */
+  webhooks?: Receiver[];
 }
 
 export const DEFAULT_REDIS_URL = "redis://127.0.0.1:6379";
@@ -74,9 +77,9 @@ const fields = {
     .string()
     .regex(/^http:\/\/127\.0\.0\.1:\d+$/, "is for `stocklock up` alone. Unset it")
     .optional(),
-} satisfies Record<keyof Settings, z.ZodType>;
+} satisfies Record<SettingName, z.ZodType>;
 
-export type SettingName = keyof Settings;
+export type SettingName = Exclude<keyof Settings, "webhooks">;
 export type Flags = Partial<Record<SettingName, string>>;
 
 export const SETTING_NAMES = Object.keys(fields) as SettingName[];
@@ -94,10 +97,12 @@ export function variableOf(name: string): string {
 export function readSettings(flags: Flags, environment: Environment): Settings {
   const given = SETTING_NAMES.map((name) => [name, (flags[name] ?? environment[variableOf(name)])?.trim()]);
   const result = z.object(fields).safeParse(Object.fromEntries(given));
-  if (!result.success) {
-    throw new Error(result.error.issues.map((issue) => `${variableOf(issue.path.join())} ${issue.message}`).join("\n"));
+  const { receivers, problems } = readReceivers(environment);
+  if (!result.success || problems.length > 0) {
+    const issues = result.error?.issues.map((issue) => `${variableOf(issue.path.join())} ${issue.message}`) ?? [];
+    throw new Error([...issues, ...problems].join("\n"));
   }
-  return { ...result.data, nodeName: result.data.nodeName ?? `${hostname()}:${result.data.port}` };
+  return { ...result.data, webhooks: receivers, nodeName: result.data.nodeName ?? `${hostname()}:${result.data.port}` };
 }
 
 function readableBy(parse: (text: string) => unknown): (text: string, context: z.RefinementCtx) => void {

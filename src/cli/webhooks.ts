@@ -1,0 +1,55 @@
+import { Command } from "commander";
+import { feedStore } from "../mysql/feed.js";
+import { webhookStore } from "../mysql/webhooks.js";
+import { Feed } from "../stock/feed/feed.js";
+import { Places, type ReceiverStatus } from "../webhooks/places.js";
+import { withDatabase } from "./database.js";
+import { type TargetFlags, withTarget } from "./options.js";
+import { table } from "./table.js";
+
+const FEED_TIMEOUT_MS = 60_000;
+
+export function webhooksCommand(): Command {
+  const webhooks = new Command("webhooks").description("show or move the webhook receivers' places in the feed");
+  withTarget(webhooks.command("status"))
+    .description("show each receiver's place, lag and failures")
+    .option("--json", "print them as JSON")
+    .action(status);
+  withTarget(webhooks.command("replay"))
+    .description("deliver to a receiver from another place; a later one skips the events before it")
+    .argument("<name>", "the receiver, as `status` shows it")
+    .requiredOption("--after <cursor>", "an event's id, start or now")
+    .action(replay);
+  return webhooks;
+}
+
+async function status(flags: TargetFlags & { json?: boolean }): Promise<void> {
+  const receivers = await withPlaces(flags, (places) => places.status());
+  if (flags.json) console.log(JSON.stringify({ receivers }, null, 2));
+  else if (receivers.length > 0) print(receivers);
+  else console.log("There are no receivers. Start the nodes with WEBHOOK_URL and WEBHOOK_SECRET.");
+}
+
+async function replay(given: string, flags: TargetFlags & { after: string }): Promise<void> {
+  const name = given.toLowerCase();
+  await withPlaces(flags, async (places) => {
+    await places.replay(name, flags.after);
+    print((await places.status()).filter((receiver) => receiver.name === name));
+  });
+}
+
+function withPlaces<T>(flags: TargetFlags, work: (places: Places) => Promise<T>): Promise<T> {
+  return withDatabase(flags, (database) => {
+    const store = feedStore(database);
+    const feed = new Feed({ store, requestTimeoutMs: FEED_TIMEOUT_MS, isSelling: () => false, onError() {} });
+    return work(new Places(webhookStore(database, "cli"), feed));
+  });
+}
+
+function print(receivers: ReceiverStatus[]): void {
+  const rows = receivers.map((one) => [one.name, one.cursor, one.lag, one.movedAt, one.movedBy, one.failures]);
+  console.log(table(["receiver", "cursor", "lag", "moved at", "moved by", "failures"], rows));
+  for (const { name, error, failuresInARow } of receivers) {
+    if (error) console.log(`${name} is failing (${failuresInARow} in a row): ${error}.`);
+  }
+}

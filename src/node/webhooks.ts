@@ -1,0 +1,58 @@
+import type { Logger } from "pino";
+import { Counter, Gauge, type Registry } from "prom-client";
+import { webhookStore } from "../mysql/webhooks.js";
+import { withDeadline } from "../stock/deadline.js";
+import { Places, type ReceiverStatus } from "../webhooks/places.js";
+import { Webhooks } from "../webhooks/webhooks.js";
+import type { Core } from "./core.js";
+import { failureLog } from "./log.js";
+import type { Settings } from "./settings.js";
+
+/** The other metrics must still be served while MySQL is frozen. */
+const STATUS_WITHIN_MS = 1000;
+
+/** Connects the webhooks to the parts of a node. */
+export function createWebhooks(core: Core, settings: Settings, log: Logger, registry: Registry): Webhooks {
+  const { webhooks: receivers = [], nodeName, mysqlUrl } = settings;
+  const { feed } = core.stock;
+  const places = new Places(webhookStore(core.database, nodeName), feed);
+  const isSet = ({ name }: ReceiverStatus): boolean => receivers.some((receiver) => receiver.name === name);
+  if (receivers.length > 0) addMetrics(registry, async () => (await places.status()).filter(isSet));
+  return new Webhooks({
+    receivers,
+    shop: new URL(mysqlUrl).pathname.slice(1),
+    lock: core.redis.lock,
+    feed,
+    places,
+    observer: {
+      tookOver: (receiver, after) => log.info({ receiver, after }, "delivering webhooks"),
+      refused: (receiver, error) => log.warn({ receiver, error }, "webhook delivery failed"),
+      stuck: (receiver, error) => log.error({ receiver, error }, "webhook delivery has stopped"),
+      failed: failureLog(log),
+    },
+  });
+}
+
+/** Each scrape reads MySQL, so the figures are true whichever node delivers. Without an answer they are left out. */
+function addMetrics(registry: Registry, status: () => Promise<ReceiverStatus[]>): void {
+  let reading: Promise<ReceiverStatus[]> | undefined;
+  function sharedStatus(): Promise<ReceiverStatus[]> {
+    reading ??= status().finally(() => (reading = undefined));
+    return withDeadline(STATUS_WITHIN_MS, reading, () => "late").catch(() => []);
+  }
+
+  const describe = (name: string, help: string, field: "lag" | "failures" | "failuresInARow") => ({
+    name: `stocklock_webhook_${name}`,
+    help,
+    labelNames: ["receiver"],
+    registers: [registry],
+    async collect(this: Counter | Gauge) {
+      const receivers = await sharedStatus();
+      this.reset();
+      for (const receiver of receivers) this.inc({ receiver: receiver.name }, receiver[field]);
+    },
+  });
+  new Gauge(describe("lag_events", "Events after the receiver's place", "lag"));
+  new Gauge(describe("failures_in_a_row", "Failed deliveries since the place last moved", "failuresInARow"));
+  new Counter(describe("failures_total", "Failed deliveries, by all nodes", "failures"));
+}

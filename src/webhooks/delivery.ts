@@ -1,0 +1,119 @@
+import type { EventPage } from "../stock/feed/events.js";
+import type { Feed } from "../stock/feed/feed.js";
+import { Refusal } from "../stock/refusal.js";
+import { backOffMs, sleep } from "./back-off.js";
+import { MAX_EVENTS_PER_MESSAGE, type Message, messageOf } from "./message.js";
+import type { Progress } from "./progress.js";
+import type { Receiver } from "./receivers.js";
+import { DeliveryError, Sender } from "./sender.js";
+
+const EVENTS_PER_PAGE = 1000;
+/** At the end of the feed it lets events gather, since a few large pages cost less than many small ones. */
+const GATHER_MS = 50;
+/** It looks for a replay this often while it waits for events or for its next attempt. */
+const RECHECK_MS = 1000;
+
+export interface DeliveryObserver {
+  /** The receiver has not accepted a message. `error` holds no secret. */
+  refused(receiver: string, error: string): void;
+  /** Nothing is delivered until a person moves the receiver's place. */
+  stuck(receiver: string, error: string): void;
+  /** Redis or MySQL failed. */
+  failed(error: unknown): void;
+}
+
+export interface DeliveryParts {
+  receiver: Receiver;
+  progress: Progress;
+  feed: Feed;
+  observer: DeliveryObserver;
+  /** Aborts when the node stops or loses the receiver's lock. */
+  signal: AbortSignal;
+}
+
+/** Sends the feed to one receiver, in order and one message at a time. */
+export class Delivery {
+  private readonly sender: Sender;
+  private failuresInARow = 0;
+
+  constructor(private readonly parts: DeliveryParts) {
+    this.sender = new Sender(parts.receiver);
+  }
+
+  /** Runs until the signal aborts. It never rejects. */
+  async run(): Promise<void> {
+    const { progress, observer, signal } = this.parts;
+    while (!signal.aborted) {
+      try {
+        await progress.saveIfDue();
+        const page = await this.nextPage();
+        if (page) await this.deliverPage(page);
+        if (!page?.more) await sleep(GATHER_MS, signal);
+      } catch (error) {
+        observer.failed(error instanceof Refusal ? new Error(`Webhooks cannot read the feed (${error.code})`) : error);
+        await sleep(RECHECK_MS, signal);
+      }
+    }
+    this.sender.close();
+    await progress.save().catch(observer.failed);
+  }
+
+  private async nextPage(): Promise<EventPage | undefined> {
+    const { receiver, progress, feed, observer } = this.parts;
+    const types = receiver.types?.join();
+    try {
+      return await feed.read({ after: progress.cursor, limit: EVENTS_PER_PAGE, types, wait: RECHECK_MS / 1000 });
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === "invalid_request")) throw error;
+      const advice = `Choose a new one with \`stocklock webhooks replay ${receiver.name} --after CURSOR\``;
+      const problem = `The feed does not have this receiver's place. ${advice}`;
+      observer.stuck(receiver.name, problem);
+      await this.backOff(problem);
+      return undefined;
+    }
+  }
+
+  /** Leaves the rest of the page if the place is moved meanwhile. */
+  private async deliverPage({ events, next }: EventPage): Promise<void> {
+    const { receiver, progress } = this.parts;
+    for (let from = 0; from < events.length; from += MAX_EVENTS_PER_MESSAGE) {
+      const batch = events.slice(from, from + MAX_EVENTS_PER_MESSAGE);
+      if (!(await progress.saveIfDue())) return;
+      if (!(await this.deliver(messageOf(batch, receiver.name, progress.replays)))) return;
+      progress.cursor = batch.at(-1)?.id ?? progress.cursor;
+    }
+    progress.cursor = next;
+  }
+
+  /** Tries until the receiver accepts it. False if the signal aborts or the place is moved first. */
+  private async deliver(message: Message): Promise<boolean> {
+    const { receiver, observer, signal } = this.parts;
+    while (!signal.aborted) {
+      try {
+        await this.sender.send(message, signal);
+        this.failuresInARow = 0;
+        return true;
+      } catch (error) {
+        if (signal.aborted) break;
+        if (!(error instanceof DeliveryError)) throw error;
+        observer.refused(receiver.name, error.message);
+        if (!(await this.backOff(error.message))) break;
+      }
+    }
+    return false;
+  }
+
+  /** Records a failure and waits. False, without the rest of the wait, if the place is moved. */
+  private async backOff(error: string): Promise<boolean> {
+    const { progress, signal } = this.parts;
+    this.failuresInARow += 1;
+    const until = performance.now() + backOffMs(this.failuresInARow);
+    let isInPlace = await progress.countFailure(error);
+    while (isInPlace && !signal.aborted && performance.now() < until) {
+      await sleep(Math.min(RECHECK_MS, Math.ceil(until - performance.now())), signal);
+      isInPlace = await progress.saveIfDue();
+    }
+    if (!isInPlace) this.failuresInARow = 0;
+    return isInPlace;
+  }
+}
