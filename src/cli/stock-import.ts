@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { Command, Option } from "commander";
 import { v7 as uuidv7 } from "uuid";
 import type { ReadOptions } from "../catalogue/columns.js";
@@ -51,6 +52,8 @@ export function importCommand(): Command {
 }
 
 async function importFile(path: string, flags: ImportFlags): Promise<void> {
+  // By default V8 lets the heap grow to four times what is in use, and all items of the file are in use.
+  setFlagsFromString("--heap-growing-percent=50");
   // The parsers are loaded only here, so that a node never loads them.
   const { readStockFile } = await import("../catalogue/read.js");
   const file = await readStockFile(await readBytes(path), flags);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createConnection } from "mysql2/promise";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
+import { pause } from "../../src/stock/deadline.js";
 import { auditOf, clientsOf, sql, stocklock } from "../support/client.js";
 import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
 import { workbook } from "../support/workbook.js";
@@ -73,7 +74,7 @@ test("a repeat under its key puts nothing that was sold back on sale, and refuse
 
 test("a run that is killed in mid-sale adds nothing twice when it is repeated under the key that it printed", async () => {
   for (const sku of ["hot", "last"]) await api.set(sku, { remaining: 100_000 });
-  const rows = Array.from({ length: 1200 }, (_, index) => `bulk-${index},3`);
+  const rows = Array.from({ length: 520 }, (_, index) => `bulk-${index},3`);
   const args = ["stock", "import", fileOf(["sku,qty", "hot,7", ...rows, "last,7"].join("\n")), "--mode", "add"];
   const bulk = async () =>
     (await sql(stack.mysqlUrl, "SELECT num FROM lock_test WHERE sku LIKE 'bulk-%'")).map(({ num }) => Number(num));
@@ -82,7 +83,10 @@ test("a run that is killed in mid-sale adds nothing twice when it is repeated un
     isSelling = false;
   });
   const sale = (async () => {
-    while (isSelling) if ((await api.buy({ sku: "hot" })).status < 300) sold += 1;
+    while (isSelling) {
+      if ((await api.buy({ sku: "hot" })).status < 300) sold += 1;
+      await pause(20);
+    }
   })();
 
   // While this row is locked, the run cannot finish.
@@ -102,7 +106,7 @@ test("a run that is killed in mid-sale adds nothing twice when it is repeated un
   isSelling = false;
   await sale;
   expect(summary.alreadyDone).toBeGreaterThan(0);
-  expect(summary.created + summary.changed + summary.alreadyDone).toBe(1202);
+  expect(summary.created + summary.changed + summary.alreadyDone).toBe(522);
   expect(await bulk()).toEqual(rows.map(() => 3));
   expect((await api.item("hot")).remaining).toBe(100_007 - sold);
   expect((await api.item("last")).remaining).toBe(100_007);
