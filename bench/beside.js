@@ -5,17 +5,24 @@ import { atPrompt } from "../dist/lab/sql.js";
 import { until } from "../dist/stack/until.js";
 import { openCounter, PLENTY } from "./counter.js";
 import { buy, poll } from "./load.js";
-import { column, printTable, ratios, spread, takeTurns } from "./turns.js";
+import { column, median, printTable, ratios, spread, takeTurns } from "./turns.js";
 
 const HOT = { prefix: "hot" };
 const [REFERENCE_ORDERS, BUYER_ORDERS] = [100_000, 50_000];
+const REPORTED_ORDERS = 1_000_000;
 /** The holds are written and the buyers are up to speed before the expiry begins. */
 const EXPIRY_LEAD_MS = 1500;
 const MAX_EXPIRY_SECONDS = 60;
 /** The nodes are warmed up once, for all the loads. */
 const NO_WARM_UP = { warmUps: 0 };
 
-const LOADS = { poll: besidePollers, search: besideSearchers, expiry: besideExpiry, buyer: withRegularBuyer };
+const LOADS = {
+  poll: besidePollers,
+  search: besideSearchers,
+  expiry: besideExpiry,
+  buyer: withRegularBuyer,
+  report: besideReports,
+};
 
 export async function beside(context) {
   const loads = Object.keys(LOADS).filter(context.isWanted);
@@ -100,6 +107,27 @@ async function withRegularBuyer(shop) {
   await sellTo("regular", 1);
   const contenders = { "all fresh": () => sellTo("fresh"), "one in 20 has 50,000 orders": () => sellTo("regular") };
   report("with a limit per buyer", "Buyers", await takeTurns(contenders, NO_WARM_UP));
+}
+
+async function besideReports(shop) {
+  await addOrders(shop.mysqlUrl, { sku: "other", count: REPORTED_ORDERS });
+  async function timeReport() {
+    const startedAt = performance.now();
+    const answer = await fetch(`${shop.url}/report`, { headers: { authorization: `Bearer ${shop.adminToken}` } });
+    const body = await answer.json();
+    if (body.next !== null) throw new Error(`The report is not complete: ${JSON.stringify(body)}`);
+    return (performance.now() - startedAt) / 1000;
+  }
+  async function sellBesideReports() {
+    let isSelling = true;
+    const selling = shop.sell(HOT).finally(() => (isSelling = false));
+    const times = [];
+    while (isSelling) times.push(await timeReport());
+    return { ...(await selling), reportSeconds: median(times) };
+  }
+  console.log(`\nAlone, a report on a million entries takes ${spread([await timeReport(), await timeReport()])} s.`);
+  const contenders = { nothing: () => shop.sell(HOT), "one report after another": sellBesideReports };
+  report("beside reports", "Beside", await takeTurns(contenders, NO_WARM_UP), { "A report, s": "reportSeconds" });
 }
 
 /** The first contender is the one that the others are compared with. */

@@ -1,6 +1,6 @@
 import type { LedgerLength, Period, ReportReader, Slice } from "./store.js";
 
-/** MySQL adds up this many in some 20 ms. */
+/** MySQL adds up this many in some 30 ms. */
 export const ENTRIES_PER_SLICE = 20_000;
 const ITEMS_PER_READ = 2000;
 /** An item's entries are in the order of their times, unless MySQL's clock was set back. This much is allowed for. */
