@@ -11,7 +11,7 @@ import { table } from "./table.js";
 
 const COLUMNS: (keyof ReportRow)[] = ["sku", "sold", "refunded", "net", "used"];
 /** The time to draw a table grows faster than its rows. */
-const ROWS_PER_TABLE = 500;
+const ROWS_PER_TABLE = 100;
 
 interface ReportFlags extends TargetFlags, Period {
   format: "table" | "csv" | "json";
