@@ -10,7 +10,7 @@ import { printCsv, printStream } from "./spreadsheet.js";
 import { table } from "./table.js";
 
 const COLUMNS: (keyof ReportRow)[] = ["sku", "sold", "refunded", "net", "used"];
-/** The time to draw a table grows faster than its rows. */
+/** Drawing is slow, so a long report comes as several tables, and the first shows at once. */
 const ROWS_PER_TABLE = 100;
 
 interface ReportFlags extends TargetFlags, Period {
