@@ -13,6 +13,7 @@ x-node-environment: &node-environment
   WEBHOOK_URL: ${WEBHOOK_URL:-} # Empty: no webhooks.
   WEBHOOK_SECRET: ${WEBHOOK_SECRET:-}
   WEBHOOK_TYPES: ${WEBHOOK_TYPES:-}
+  WEBHOOK_TIMEOUT_MS: ${WEBHOOK_TIMEOUT_MS:-}
   LOCK_TTL_MS: ${LOCK_TTL_MS:-3000}
   ON_REDIS_DOWN: ${ON_REDIS_DOWN:-refuse}
   LOG_LEVEL: ${LOG_LEVEL:-info}

@@ -28,10 +28,10 @@ function project(
 }
 
 /** The project "mysql" runs these. */
-const NOT_ABOUT_THE_DATABASE = "**/{client,example,nginx,redis-*}.test.ts";
+const NOT_ABOUT_THE_DATABASE = "**/{client,example,fuzz-input,input,nginx,openapi,redis-*,webhooks}.test.ts";
 
-/** It needs git and the project's history. */
-const ONLY_IN_THE_FULL_SUITE = "**/upgrade.test.ts";
+/** These start many servers of their own, and the upgrade needs git and the project's history. */
+const ONLY_IN_THE_FULL_SUITE = "**/{faults,migration,mysql-access,primary,redis-*,upgrade}.test.ts";
 
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 

@@ -45,6 +45,7 @@ BEGIN
     RESIGNAL;
   END;
 
+  SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
   START TRANSACTION;
   -- The snapshot is taken after this lock, so it has what the lock's last holder has numbered.
   SELECT last_event INTO total FROM stock_feed_end WHERE id = 1 FOR UPDATE;

@@ -62,7 +62,10 @@ export class Delivery {
     const { receiver, progress, feed, observer } = this.parts;
     const types = receiver.types?.join();
     try {
-      return await feed.read({ after: progress.cursor, limit: EVENTS_PER_PAGE, types, wait: RECHECK_MS / 1000 });
+      return await feed.read(
+        { after: progress.cursor, limit: EVENTS_PER_PAGE, types, wait: RECHECK_MS / 1000 },
+        { isOwn: true },
+      );
     } catch (error) {
       if (!(error instanceof Refusal && error.code === "invalid_request")) throw error;
       const advice = `Choose a new one with \`stocklock webhooks replay ${receiver.name} --after CURSOR\``;

@@ -244,3 +244,14 @@ test("a wait is cut to fit the request's timeout, and the reader past 1,000 is r
   await api.newItem(0);
   await waiting;
 });
+
+test("rows of the feed were deleted by hand: a reader is refused, and skips nothing in silence", async () => {
+  const sku = await api.newItem(9);
+  const start = await now();
+  for (let sale = 0; sale < 3; sale++) await api.buy({ sku });
+  const [first] = await eventsAfter(start);
+  await sql(stack.mysqlUrl, "DELETE FROM stock_feed WHERE first_event = ?", [Number.parseInt(first.id, 10) + 1]);
+
+  expect(await page({ after: first.id })).toMatchObject({ status: 400, detail: expect.stringContaining("deleted") });
+  await expect.poll(() => page({ after: first.id, limit: 1 })).toMatchObject({ status: 503 });
+});

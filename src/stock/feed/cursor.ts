@@ -21,7 +21,7 @@ export function parseCursor(text: string): Cursor {
 
 export function unknownCursor(): Refusal {
   return invalid(
-    "after is a cursor that this feed does not have. It was made up, or the database has been restored since. " +
+    "after is a cursor that this feed does not have. It was made up, the database has been restored since, or events were deleted. " +
       'Compare your data with the ledger, and start again from "now".',
   );
 }

@@ -1,7 +1,7 @@
 import { withDeadline } from "../deadline.js";
 import * as inputs from "../inputs.js";
 import { check, type Fields } from "../inputs.js";
-import { overloaded, timedOut } from "../refusal.js";
+import { overloaded, timedOut, unavailable } from "../refusal.js";
 import { Throttle } from "../throttle.js";
 import { type Cursor, formatCursor, parseCursor, START } from "./cursor.js";
 import type { EventPage } from "./events.js";
@@ -35,9 +35,10 @@ export class Feed {
     this.pages = new Throttle({ ...PAGES, maxWaitMs: parts.requestTimeoutMs / 2, mustRest: parts.isSelling });
   }
 
-  async read(fields: Fields): Promise<EventPage> {
+  /** `isOwn`: a reader within this node, such as a webhook's, which other readers must not crowd out. */
+  async read(fields: Fields, { isOwn = false } = {}): Promise<EventPage> {
     const query = check(inputs.eventPage, fields);
-    if (this.readers >= MAX_READERS) throw overloaded();
+    if (this.readers >= MAX_READERS && !isOwn) throw overloaded();
     this.readers += 1;
     const reading = this.readOrWait(query).finally(() => (this.readers -= 1));
     return withDeadline(this.parts.requestTimeoutMs, reading, timedOut);
@@ -51,9 +52,11 @@ export class Feed {
     if (!isFarBehind && !(wait > 0 && this.isAtEnd(after))) await end.look();
 
     for (;;) {
+      const knownEnd = end.known;
       const { events, next } = this.isAtEnd(after)
         ? { events: [], next: after }
         : await this.page({ after, limit, types });
+      if (next.event === after.event && knownEnd > after.event) throw unavailable("The feed lacks its next event.");
       if (next.event === end.known) this.lastPlace = next;
       if (events.length > 0 || !(await end.passes(next.event, waitUntil - performance.now()))) {
         return { events, next: formatCursor(next), more: next.event < end.known };

@@ -29,7 +29,10 @@ export async function readPage(store: FeedStore, query: PageQuery): Promise<{ ev
   let next = after.event === 0 ? START : undefined;
   for (const mention of mentionsIn(await store.commits(after.event, last))) {
     if (mention.event < after.event) continue;
-    if (mention.event === after.event && mention.stamp !== after.stamp) throw unknownCursor();
+    // A gap means that rows of the feed were deleted. Going on would skip events without a word.
+    const isExpected =
+      mention.event === after.event ? mention.stamp === after.stamp : next?.event === mention.event - 1;
+    if (!isExpected) throw unknownCursor();
     if (mention.event > last || chosen.length === limit) break;
     next = mention;
     if (mention.event > after.event && (types?.includes(mention.type) ?? true)) chosen.push(mention);
