@@ -124,9 +124,10 @@ BEGIN
     END IF;
 
     IF edits IS NOT NULL THEN
-      INSERT INTO lock_test (sku, num)
-      SELECT sku, 0 FROM JSON_TABLE(edits, '$[*]' COLUMNS (
+      INSERT INTO lock_test (sku, num, name)
+      SELECT sku, 0, name FROM JSON_TABLE(edits, '$[*]' COLUMNS (
         sku VARCHAR(64) CHARACTER SET utf8mb4 PATH '$.sku',
+        name VARCHAR(255) CHARACTER SET utf8mb4 PATH '$.name',
         is_new INT PATH '$.isNew'
       )) AS w WHERE is_new;
     END IF;

@@ -46,7 +46,8 @@ export class BasketRounds {
     if (!this.isSelling) {
       // Refusals and replays write nothing, so they need no lock.
       const round = await plan(parts, new Map(first.skus.map((sku) => [sku, null])), first.baskets);
-      if (!round.write) return carryOut(parts, round);
+      // Nor do new items, as in an import: no other round can be busy with them.
+      if (!round.write?.items.some(({ before }) => before)) return carryOut(parts, round);
     }
 
     this.isSelling = false;
