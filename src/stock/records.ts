@@ -47,7 +47,9 @@ export function blankItem(sku: string): ItemRow {
 
 /** All of an item but `available`, which needs other items' rows. */
 export function ownFieldsOf(row: ItemRow): Omit<Item, "available"> {
-  const { sku, remaining, held, sold, rules, unlimited, uses, name, archived } = row;
+  const { sku, remaining, held, sold, unlimited, uses, name, archived } = row;
+  // In one order, whichever order the database gave them in.
+  const rules = { ...NO_RULES, ...row.rules };
   return { sku, remaining: unlimited ? null : remaining, held, sold, rules, unlimited, uses, name, archived };
 }
 
