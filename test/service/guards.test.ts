@@ -10,7 +10,7 @@ const STOCK = 200;
 async function removeVersionCheck(url) {
   const [{ name }] = await sql(
     url,
-    "SELECT MAX(routine_name) AS name FROM information_schema.routines WHERE routine_schema = DATABASE()",
+    "SELECT MAX(routine_name) AS name FROM information_schema.routines WHERE routine_schema = DATABASE() AND routine_name LIKE 'stocklock_commit%'",
   );
   const [{ "Create Procedure": source }] = await sql(url, `SHOW CREATE PROCEDURE ${name}`);
   const check = "t.version = w.read_version AND t.num = w.read_num";
