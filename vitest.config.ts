@@ -28,10 +28,13 @@ function project(
 }
 
 /** The project "mysql" runs these. */
-const NOT_ABOUT_THE_DATABASE = "**/{client,example,fuzz-input,input,nginx,openapi,redis-*,webhooks}.test.ts";
+const NOT_ABOUT_THE_DATABASE = "**/{client,example,fuzz-input,import,input,nginx,openapi,redis-*,webhooks}.test.ts";
 
-/** These start many servers of their own, and the upgrade needs git and the project's history. */
-const ONLY_IN_THE_FULL_SUITE = "**/{faults,migration,mysql-access,primary,redis-*,upgrade}.test.ts";
+/** The slow ones, and the upgrade, which needs git and the project's history. */
+const ONLY_IN_THE_FULL_SUITE = [
+  "**/{audit*,example,faults,fuzz-input,guards,import,mid-round,migration,mysql-access}.test.ts",
+  "**/{neighbours,node,primary,redis-*,schema,upgrade,webhooks}.test.ts",
+];
 
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 
@@ -49,7 +52,7 @@ export default defineConfig({
             project("lab", ["lab"], withDatabase("mysql")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]
-        : [project("service", ["service"], withDatabase("database"), [ONLY_IN_THE_FULL_SUITE])]),
+        : [project("service", ["service"], withDatabase("database"), ONLY_IN_THE_FULL_SUITE)]),
     ],
   },
 });

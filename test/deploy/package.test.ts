@@ -33,11 +33,21 @@ async function newProjectWith(dependency: string) {
   return dir;
 }
 
+let installed;
+
+/** The tarball is installed once, and each test gets a copy of that project. */
+async function projectWithTarball() {
+  installed ??= tarball().then(newProjectWith);
+  const dir = tempDir();
+  await run("cp", ["-a", `${await installed}/.`, dir]);
+  return dir;
+}
+
 test.for([
-  { from: "npm pack", source: tarball, ownMysql: true },
-  { from: "a git URL", source: gitUrl, ownMysql: false }, // Creating a MySQL is slow, and once shows it.
+  { from: "npm pack", source: projectWithTarball, ownMysql: true },
+  { from: "a git URL", source: () => gitUrl().then(newProjectWith), ownMysql: false }, // Creating a MySQL is slow, and once shows it.
 ])("installed elsewhere from $from, `stocklock up` sells", { timeout: 300_000 }, async ({ source, ownMysql }) => {
-  const project = await newProjectWith(await source());
+  const project = await source();
   const [port = 0, ...nodePorts] = await freePorts(4);
 
   const up = await startServer({
@@ -60,7 +70,7 @@ test.for([
 });
 
 test("installed elsewhere, the lab works, and a node runs without it", { timeout: 300_000 }, async () => {
-  const project = await newProjectWith(await tarball());
+  const project = await projectWithTarball();
   const { stdout } = await run("npx", ["--no", "stocklock", "drill", "rolling-restart", "--json"], project);
   expect(JSON.parse(stdout)).toMatchObject([{ name: "rolling-restart", passed: true }]);
 
@@ -72,7 +82,7 @@ test("installed elsewhere, the lab works, and a node runs without it", { timeout
 });
 
 test("with express, mysql2 and pino deleted, stocklock/lock still loads and locks", { timeout: 300_000 }, async () => {
-  const project = await newProjectWith(await tarball());
+  const project = await projectWithTarball();
   for (const name of ["express", "mysql2", "pino"]) rmSync(join(project, "node_modules", name), { recursive: true });
   const redis = await startRedis({ dir: tempDir() });
   onTestFinished(() => redis.stop());
@@ -112,7 +122,7 @@ const USE_OF_THE_CLIENT = `
 test("the lock and the client load through require and in default Jest, and their types compile", {
   timeout: 300_000,
 }, async () => {
-  const project = await newProjectWith(await tarball());
+  const project = await projectWithTarball();
   const redis = await startRedis({ dir: tempDir() });
   onTestFinished(() => redis.stop());
   const files = {
