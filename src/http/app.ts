@@ -1,5 +1,5 @@
 import express, { type Express, type NextFunction, type Request, type Response } from "express";
-import { internalError, invalid, Refusal, unavailable } from "../stock/refusal.js";
+import { internalError, invalid, mysqlUnavailable, Refusal } from "../stock/refusal.js";
 import { StoreError } from "../stock/store.js";
 import { checkAccess, refuseSharedToken, type Tokens } from "./access.js";
 import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
@@ -88,6 +88,6 @@ function toProblem(error: unknown, observer: HttpObserver): Problem {
   if (status === 400) return invalid(`The request cannot be read: ${(error as Error).message}.`);
 
   observer.failed(error);
-  if (error instanceof StoreError) return unavailable("MySQL is not available.");
+  if (error instanceof StoreError) return mysqlUnavailable();
   return internalError();
 }

@@ -80,6 +80,10 @@ export function unavailable(cause: string): Refusal {
   return new Refusal("unavailable", `${cause} This attempt changed nothing. Repeat it with the same Idempotency-Key.`);
 }
 
+export function mysqlUnavailable(): Refusal {
+  return unavailable("MySQL is not available.");
+}
+
 export function timedOut(): Refusal {
   return unavailable("The request timed out waiting for Redis or MySQL; the node's log says why.");
 }

@@ -8,7 +8,7 @@ import type { Lookups } from "./lookups.js";
 import type { Hold, Item, Order } from "./model.js";
 import { readSetOf } from "./read-set.js";
 import type { HoldPart } from "./records.js";
-import { invalid, Refusal, timedOut, unavailable, unknownHold, unknownOrder } from "./refusal.js";
+import { invalid, mysqlUnavailable, Refusal, timedOut, unknownHold, unknownOrder } from "./refusal.js";
 import type { Reports } from "./report/reports.js";
 import type { CommandQueues, Submission } from "./rounds/queues.js";
 import { type ReadSet, type RoundStore, type Snapshot, StoreError } from "./store.js";
@@ -157,5 +157,5 @@ export class StockService {
 }
 
 function asRefusal(error: unknown): never {
-  throw error instanceof StoreError ? unavailable("MySQL is not available.") : error;
+  throw error instanceof StoreError ? mysqlUnavailable() : error;
 }

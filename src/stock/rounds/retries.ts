@@ -1,6 +1,6 @@
 import { LockError } from "../../lock/index.js";
 import { pause } from "../deadline.js";
-import { internalError, type Refusal, unavailable } from "../refusal.js";
+import { internalError, mysqlUnavailable, type Refusal, unavailable } from "../refusal.js";
 import { StoreError } from "../store.js";
 import type { PendingCommand, Queue } from "./pending-command.js";
 import type { RoundObserver, Setback } from "./round.js";
@@ -36,7 +36,7 @@ export function refuse(commands: Iterable<PendingCommand>, error: unknown, obser
 }
 
 function refusalFor(error: unknown): Refusal | undefined {
-  if (error instanceof StoreError) return unavailable("MySQL is not available.");
+  if (error instanceof StoreError) return mysqlUnavailable();
   if (!(error instanceof LockError)) return internalError();
   // Those who came late to a long wait for the lock still have time.
   return error.code === "LOCK_TIMEOUT" ? undefined : unavailable("Redis is not available.");
