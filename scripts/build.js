@@ -4,7 +4,7 @@ import { cpSync, rmSync, writeFileSync } from "node:fs";
 
 // The lock and the client are compiled a second time, for loaders that cannot require an ES module, such as Jest.
 // The client then has only a browser's types, so it cannot come to need Node.
-const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json", "src/dashboard/page"];
+const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json", "src/console/page"];
 
 function compile(projects, flags) {
   try {
@@ -20,5 +20,5 @@ if (process.argv.includes("--check")) {
   rmSync("dist", { recursive: true, force: true });
   compile(PROJECTS, "");
   for (const name of ["lock", "client"]) writeFileSync(`dist/${name}-cjs/package.json`, '{ "type": "commonjs" }\n');
-  for (const file of ["index.html", "style.css"]) cpSync(`src/dashboard/page/${file}`, `dist/dashboard/page/${file}`);
+  for (const file of ["index.html", "style.css"]) cpSync(`src/console/page/${file}`, `dist/console/page/${file}`);
 }

@@ -1,5 +1,5 @@
-import { Dashboard } from "../dashboard/dashboard.js";
-import type { Report } from "../dashboard/state.js";
+import { LiveView } from "../console/live/live-view.js";
+import type { Report } from "../console/live/state.js";
 import type { Health } from "../http/actuator.js";
 import { countEntries, withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { audit } from "../stock/audit/audit.js";
@@ -13,9 +13,9 @@ const MAX_LISTED_ITEMS = 100;
 const ITEMS_WITHIN_MS = 700;
 
 /** Connects the dashboard to the parts of a node. */
-export function createDashboard(core: Core, settings: Settings, health: () => Promise<Health>): Dashboard {
+export function createDashboard(core: Core, settings: Settings, health: () => Promise<Health>): LiveView {
   const { database, reader, queues, redis } = core;
-  return new Dashboard({
+  return new LiveView({
     node: settings.nodeName,
     redis: redis.clients,
     // Shops may share a Redis, and its channels ignore the database number.

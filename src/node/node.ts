@@ -1,4 +1,4 @@
-import { dashboardEndpoints } from "../dashboard/endpoints.js";
+import { dashboardEndpoints } from "../console/endpoints.js";
 import { actuatorEndpoints } from "../http/actuator.js";
 import { createApp } from "../http/app.js";
 import { stockEndpoint } from "../http/endpoint.js";

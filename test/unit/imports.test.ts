@@ -14,15 +14,15 @@ const MAY_IMPORT = {
   webhooks: ["lock", "stock"],
   mysql: ["stock", "webhooks"],
   http: ["stock"],
-  dashboard: ["lock", "stock", "http"],
-  node: ["lock", "stock", "webhooks", "mysql", "http", "dashboard"],
+  console: ["lock", "stock", "client", "catalogue", "webhooks", "http"],
+  node: ["lock", "stock", "webhooks", "mysql", "catalogue", "http", "console"],
   lab: ["stack", "stock", "mysql", "http", "node"],
   // It loads the lab with import(), so that a production node does not.
   cli: ["lock", "stack", "stock", "catalogue", "webhooks", "mysql", "node"],
 };
 
 const src = packageFile("src");
-const files = readdirSync(src, { recursive: true }).filter((file) => /\/.*\.ts$/.test(file));
+const files = readdirSync(src, { recursive: true }).filter((file) => /\/.*\.tsx?$/.test(file));
 const folderOf = (file) => file.split("/")[0];
 
 function importsOf(file) {

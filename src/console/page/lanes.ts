@@ -1,4 +1,4 @@
-import type { Turn } from "../state.js";
+import type { Turn } from "../live/state.js";
 import { byId, color, figure, show, type Tone } from "./dom.js";
 import type { History, NodeHistory } from "./history.js";
 

@@ -1,5 +1,5 @@
 import type { Cluster, Redis } from "ioredis";
-import { type Message, PartyLine } from "./party-line.js";
+import { type Message, NodeBroadcast } from "./node-broadcast.js";
 import { Recorder } from "./recorder.js";
 import type { Report, ShownItem, State, Verdict } from "./state.js";
 import { type Auditor, MAX_ENTRIES_UNASKED, reachVerdict } from "./verdict.js";
@@ -8,7 +8,7 @@ const REPORT_EVERY_MS = 500;
 const FORGET_NODE_MS = 60_000;
 const MAX_NODES = 64;
 
-export interface DashboardParts extends Auditor {
+export interface LiveViewParts extends Auditor {
   node: string;
   redis: readonly (Redis | Cluster)[];
   /** The same for all of a shop's nodes. */
@@ -22,23 +22,23 @@ export interface DashboardParts extends Auditor {
 }
 
 /** A look at any node wakes them all. They report to each other until nobody has looked for a while. */
-export class Dashboard {
+export class LiveView {
   readonly recorder: Recorder = new Recorder();
-  private readonly line: PartyLine;
+  private readonly broadcast: NodeBroadcast;
   private readonly heard = new Map<string, { report: Report; heardAt: number }>();
   private reporting: NodeJS.Timeout | undefined;
   private health: Report["health"] = "up";
   private verdict: Verdict | undefined;
   private auditing: Promise<Verdict> | undefined;
 
-  constructor(private readonly parts: DashboardParts) {
-    this.line = new PartyLine(parts.redis, parts.channel, (message) => this.hear(message));
+  constructor(private readonly parts: LiveViewParts) {
+    this.broadcast = new NodeBroadcast(parts.redis, parts.channel, (message) => this.hear(message));
   }
 
   async look(sku: string): Promise<State> {
     const { node, isLab, isDemo } = this.parts;
     this.watch(sku);
-    this.line.say({ watch: sku });
+    this.broadcast.say({ watch: sku });
     if (!this.auditing && Date.now() >= (this.verdict?.nextAt ?? 0)) void this.audit(MAX_ENTRIES_UNASKED);
 
     const items = await this.parts.items(sku).catch(() => null);
@@ -69,7 +69,7 @@ export class Dashboard {
   close(): void {
     clearInterval(this.reporting);
     this.recorder.close();
-    this.line.close();
+    this.broadcast.close();
   }
 
   private watch(sku: string): void {
@@ -81,7 +81,7 @@ export class Dashboard {
 
   private tick(): void {
     void this.parts.health().then((health) => (this.health = health));
-    this.line.say({ report: this.report() });
+    this.broadcast.say({ report: this.report() });
     for (const [node, { heardAt }] of this.heard) if (Date.now() - heardAt > FORGET_NODE_MS) this.heard.delete(node);
     if (this.recorder.isWatched) return;
     clearInterval(this.reporting);

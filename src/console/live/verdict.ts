@@ -1,4 +1,4 @@
-import type { AuditReport } from "../stock/audit/report.js";
+import type { AuditReport } from "../../stock/audit/report.js";
 import type { Verdict } from "./state.js";
 
 /** An open dashboard audits a longer ledger only when asked to. */

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { type LockRenewEvent, lockChannels } from "../lock/index.js";
-import { makesOrder, type Receipt } from "../stock/ledger.js";
-import { LOCK_PREFIX } from "../stock/rounds/locks.js";
+import { type LockRenewEvent, lockChannels } from "../../lock/index.js";
+import { makesOrder, type Receipt } from "../../stock/ledger.js";
+import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import type { Second, Turn } from "./state.js";
 
 /** Longer than the dashboard's freeze, so that a node wakes up still recording. */

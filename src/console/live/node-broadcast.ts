@@ -6,7 +6,7 @@ export type Message = { watch: string } | { report: Report };
 const MAX_MESSAGE_LENGTH = 256 * 1024;
 
 /** A Redis channel that all of a shop's nodes hear. It is silent unless a dashboard is open, and changes nothing. */
-export class PartyLine {
+export class NodeBroadcast {
   private readonly subscribers: Redis[];
 
   constructor(

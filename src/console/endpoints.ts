@@ -9,7 +9,7 @@ import { send, sendJson } from "../http/send.js";
 import { label, sku } from "../stock/fields.js";
 import { check } from "../stock/inputs.js";
 import { DEFAULT_SKU } from "../stock/model.js";
-import type { Dashboard } from "./dashboard.js";
+import type { LiveView } from "./live/live-view.js";
 
 const LAB_TIMEOUT_MS = 3000;
 const TYPES: Record<string, string> = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
@@ -23,7 +23,7 @@ const item = z.object({ sku: sku.default(DEFAULT_SKU) });
 const labRequest = item.extend({ action: z.enum(["rush", "kill", "freeze", "stop-redis"]), node: label.default("") });
 
 /** The page's files hold no data, and are open: a browser does not send the fragment that carries the token. */
-export function dashboardEndpoints(dashboard: Dashboard, settings: { apiToken?: string; labUrl?: string }): Endpoint[] {
+export function dashboardEndpoints(dashboard: LiveView, settings: { apiToken?: string; labUrl?: string }): Endpoint[] {
   return [
     { method: "get", path: "/", access: "open", serve: (_req, res) => sendFile(res, "index.html") },
     {

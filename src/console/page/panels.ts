@@ -1,4 +1,4 @@
-import type { ShownItem, Verdict } from "../state.js";
+import type { ShownItem, Verdict } from "../live/state.js";
 import { call, hasToken } from "./api.js";
 import { byId, figure, show, type Tone } from "./dom.js";
 import type { Totals } from "./history.js";

@@ -1,4 +1,4 @@
-import type { Report, Second, State, Turn, Verdict } from "../state.js";
+import type { Report, Second, State, Turn, Verdict } from "../live/state.js";
 
 const KEPT_MS = 65_000;
 const CHARTED_SECONDS = 60;

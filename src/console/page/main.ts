@@ -1,4 +1,4 @@
-import type { State } from "../state.js";
+import type { State } from "../live/state.js";
 import { wireButtons } from "./actions.js";
 import { call, hasToken, Refused, setToken, takeTokenFromLink } from "./api.js";
 import { lineChart } from "./charts.js";
