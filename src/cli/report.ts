@@ -2,14 +2,13 @@ import { Command, Option } from "commander";
 import { reportStore } from "../mysql/report.js";
 import { dayOrTime } from "../stock/fields.js";
 import * as inputs from "../stock/inputs.js";
-import { type ReportRow, report } from "../stock/report/report.js";
+import { REPORT_COLUMNS, type ReportRow, report } from "../stock/report/report.js";
 import type { Period } from "../stock/report/store.js";
 import { withDatabase } from "./database.js";
 import { checkedBy, type TargetFlags, withTarget } from "./options.js";
 import { printCsv, printStream } from "./spreadsheet.js";
 import { table } from "./table.js";
 
-const COLUMNS: (keyof ReportRow)[] = ["sku", "sold", "refunded", "net", "used"];
 /** Drawing is slow, so a long report comes as several tables, and the first shows at once. */
 const ROWS_PER_TABLE = 100;
 
@@ -34,7 +33,7 @@ async function run({ from, to, format, ...target }: ReportFlags): Promise<void> 
   const { items } = await withDatabase(target, (database) =>
     reportStore(database).withReader((reader) => report(reader, query)),
   );
-  if (format === "csv") return printCsv(COLUMNS, items);
+  if (format === "csv") return printCsv(REPORT_COLUMNS, items);
   return printStream(format === "json" ? asJson(items) : asTables(items, query));
 }
 
@@ -44,8 +43,8 @@ async function* asJson(rows: ReportRow[]): AsyncGenerator<string> {
 
 async function* asTables(rows: ReportRow[], { from, to }: Period): AsyncGenerator<string> {
   for (let start = 0; start < rows.length; start += ROWS_PER_TABLE) {
-    const cells = rows.slice(start, start + ROWS_PER_TABLE).map((row) => COLUMNS.map((column) => row[column]));
-    yield `${table(COLUMNS, cells)}\n`;
+    const cells = rows.slice(start, start + ROWS_PER_TABLE).map((row) => REPORT_COLUMNS.map((column) => row[column]));
+    yield `${table(REPORT_COLUMNS, cells)}\n`;
   }
   const total = (column: "sold" | "refunded" | "net"): string =>
     `${column} ${rows.reduce((sum, row) => sum + row[column], 0)}`;

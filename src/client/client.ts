@@ -133,12 +133,12 @@ export class StocklockClient {
     return this.#http.get("/items", query);
   }
 
-  ledger(sku: string, query: inputs.PageQuery<number> & CallOptions = {}): AsyncGenerator<LedgerEntry, void> {
+  ledger(sku: string, query: inputs.TimedPageQuery<number> & CallOptions = {}): AsyncGenerator<LedgerEntry, void> {
     const readPage = (after?: number): Promise<LedgerPage> => this.ledgerPage(sku, { ...query, after });
     return rowsOf(query, readPage, (page) => page.entries);
   }
 
-  async ledgerPage(sku: string, query: inputs.PageQuery<number> & CallOptions = {}): Promise<LedgerPage> {
+  async ledgerPage(sku: string, query: inputs.TimedPageQuery<number> & CallOptions = {}): Promise<LedgerPage> {
     return this.#http.get(`${itemPath(sku)}/ledger`, query);
   }
 

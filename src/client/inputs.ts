@@ -78,6 +78,11 @@ export interface PageQuery<Cursor = string> {
   limit?: number;
 }
 
+export interface TimedPageQuery<Cursor = string> extends PageQuery<Cursor> {
+  /** True: the latest come first, and `after` leads to older ones. */
+  newestFirst?: boolean;
+}
+
 export interface ItemQuery extends PageQuery {
   /** Up to 100. Unknown ones are left out. */
   sku?: string | readonly string[];
@@ -87,7 +92,7 @@ export interface ItemQuery extends PageQuery {
   archived?: boolean;
 }
 
-export interface OrderQuery extends PageQuery {
+export interface OrderQuery extends TimedPageQuery {
   buyer?: string;
   reference?: string;
   sku?: string;

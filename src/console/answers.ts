@@ -20,14 +20,20 @@ export interface UsedBy {
   next: string | null;
 }
 
-/** `GET /dashboard/history?orderId=` or `?holdId=`, oldest first. An order's history includes that of its hold. */
+/**
+ * `GET /dashboard/history?orderId=` or `?holdId=`, oldest first. An order's history includes that of its hold.
+ * `key` is null unless the caller may read the ledger. Requests that changed nothing are left out.
+ */
 export interface History {
   entries: LedgerEntry[];
-  /** True if there are more entries than one answer takes. */
+  /** True if entries may be missing: there are too many, or a hold's lie too far apart in a busy item's ledger. */
   isCut: boolean;
 }
 
-/** `GET /dashboard/item-sales?sku=&from=&stepSeconds=&steps=`: one item's sales in equal steps of time. */
+/**
+ * `GET /dashboard/item-sales?sku=&from=&stepSeconds=&steps=`: one item's sales in up to 200 equal steps of time.
+ * A repeat is cheap if `from` is the same, or has moved by whole steps.
+ */
 export interface ItemSales {
   steps: { from: string; sold: number; refunded: number; used: number }[];
 }
@@ -40,6 +46,7 @@ export interface Receivers {
     isConfigured: boolean;
     /** Events that it has not been sent yet. */
     lag: number;
+    /** When its place in the feed last moved: by a delivery, by a replay, or when it was added. */
     deliveredAt: string | null;
     failuresInARow: number;
     lastError: string | null;

@@ -1,14 +1,17 @@
 import type { ItemRow } from "../stock/records.js";
 import type { ItemSearch, Listings } from "../stock/store.js";
+import { directionOf } from "./direction.js";
 import type { Query } from "./pool.js";
 import { ENTRY, ITEM, parseRows } from "./rows.js";
 
 export function listings(query: Query): Listings {
   return {
     items: (search) => items(query, search),
-    async entries(sku, { after = 0, limit }) {
-      const sql = `SELECT ${ENTRY} FROM stock_ledger FORCE INDEX (PRIMARY) WHERE sku = ? AND seq > ? ORDER BY seq LIMIT ?`;
-      return parseRows(await query(sql, [sku, after, limit]));
+    async entries(sku, { after, limit, newestFirst }) {
+      const { beyond, order } = directionOf({ newestFirst });
+      const sql = `SELECT ${ENTRY} FROM stock_ledger FORCE INDEX (PRIMARY)
+        WHERE sku = ? AND seq ${beyond} ? ORDER BY seq ${order} LIMIT ?`;
+      return parseRows(await query(sql, [sku, after ?? (newestFirst ? Number.MAX_SAFE_INTEGER : 0), limit]));
     },
   };
 }

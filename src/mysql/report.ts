@@ -1,14 +1,18 @@
 import type { Period, ReportReader, ReportStore, Slice, Sums } from "../stock/report/store.js";
 import type { Database } from "./database.js";
 import type { Query } from "./pool.js";
-import { isoTime } from "./rows.js";
+import { isoTime, sqlTime } from "./rows.js";
 import { inSnapshot } from "./snapshot-reader.js";
+
+export const IS_SALE_OR_REFUND = "type IN ('sale', 'confirm', 'refund')";
+export const SOLD_REFUNDED_USED = `SUM(IF(via IS NULL AND type <> 'refund', quantity, 0)),
+  SUM(IF(via IS NULL AND type = 'refund', quantity, 0)), SUM(IF(via IS NULL, 0, IF(type = 'refund', -quantity, quantity)))`;
 
 export function reportStore(database: Database): ReportStore {
   return { withReader: (work) => inSnapshot(database, (query) => work(reportReader(query))) };
 }
 
-function reportReader(query: Query): ReportReader {
+export function reportReader(query: Query): ReportReader {
   return {
     async lengths({ after = "", limit }) {
       const rows = await query("SELECT sku, version FROM lock_test WHERE sku > ? ORDER BY sku LIMIT ?", [after, limit]);
@@ -27,12 +31,11 @@ async function sums(query: Query, { firstSku, lastSku, seqs }: Slice, { from, to
     seqs ? "sku = ? AND seq BETWEEN ? AND ?" : "sku BETWEEN ? AND ?",
     from && "at >= ?",
     to && "at < ?",
-    "type IN ('sale', 'confirm', 'refund')",
+    IS_SALE_OR_REFUND,
   ];
-  const times = [from, to].flatMap((time) => (time ? [time.replace("T", " ").replace("Z", "")] : []));
+  const times = [from, to].flatMap((time) => (time ? [sqlTime(time)] : []));
   const rows = await query(
-    `SELECT sku, SUM(IF(via IS NULL AND type <> 'refund', quantity, 0)), SUM(IF(via IS NULL AND type = 'refund', quantity, 0)),
-       SUM(IF(via IS NULL, 0, IF(type = 'refund', -quantity, quantity)))
+    `SELECT sku, ${SOLD_REFUNDED_USED}
      FROM stock_ledger FORCE INDEX (PRIMARY) WHERE ${conditions.filter(Boolean).join(" AND ")} GROUP BY sku ORDER BY sku`,
     [firstSku, ...(seqs ?? [lastSku]), ...times],
   );

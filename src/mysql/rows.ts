@@ -10,6 +10,11 @@ export function isoTime(column: string): string {
   return `CONCAT(REPLACE(CAST(${column} AS CHAR), ' ', 'T'), 'Z')`;
 }
 
+/** An ISO time in UTC, as a value for a DATETIME. */
+export function sqlTime(time: string): string {
+  return time.replace("T", " ").replace("Z", "");
+}
+
 function asBoolean(column: string): string {
   return `JSON_EXTRACT(IF(${column}, 'true', 'false'), '$')`;
 }

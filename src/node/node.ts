@@ -6,6 +6,7 @@ import { openApiEndpoint } from "../http/openapi.js";
 import { routes } from "../http/routes/index.js";
 import { listen } from "../http/server.js";
 import { isLoopback } from "../mysql/connection.js";
+import { consoleEndpoints } from "./console.js";
 import { createCore } from "./core.js";
 import { createDashboard } from "./dashboard.js";
 import { healthCheck } from "./health.js";
@@ -54,6 +55,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),
       ...dashboardEndpoints(dashboard, settings),
+      ...consoleEndpoints(core, settings, { hasStarted: () => started, failed }),
       ...actuatorEndpoints({
         health,
         info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },

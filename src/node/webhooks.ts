@@ -13,9 +13,9 @@ const STATUS_WITHIN_MS = 1000;
 
 /** Connects the webhooks to the parts of a node. */
 export function createWebhooks(core: Core, settings: Settings, log: Logger, registry: Registry): Webhooks {
-  const { webhooks: receivers = [], nodeName, mysqlUrl } = settings;
+  const { webhooks: receivers = [], mysqlUrl } = settings;
   const { feed } = core.stock;
-  const places = new Places(webhookStore(core.database, nodeName), feed);
+  const places = placesOf(core, settings);
   const isSet = ({ name }: ReceiverStatus): boolean => receivers.some((receiver) => receiver.name === name);
   if (receivers.length > 0) addMetrics(registry, async () => (await places.status()).filter(isSet));
   return new Webhooks({
@@ -31,6 +31,10 @@ export function createWebhooks(core: Core, settings: Settings, log: Logger, regi
       failed: failureLog(log),
     },
   });
+}
+
+export function placesOf({ database, stock }: Core, { nodeName }: Settings): Places {
+  return new Places(webhookStore(database, nodeName), stock.feed);
 }
 
 /** Each scrape reads MySQL, so the figures are true whichever node delivers. Without an answer they are left out. */

@@ -18,7 +18,7 @@ import { summed } from "./lines.js";
 import { DEFAULT_SKU, HOLD_STATUSES, type Line, NO_RULES, type Rules } from "./model.js";
 import { invalid, quoted } from "./refusal.js";
 import type { ReportQuery } from "./report/report.js";
-import type { HoldSearch, ItemSearch, Page, Search } from "./store.js";
+import type { HoldSearch, ItemSearch, Page, Search, TimedPage } from "./store.js";
 import { MAX_LINES, MAX_USES } from "./uses.js";
 
 // What each operation of the service takes. The routes describe themselves with the same schemas.
@@ -183,10 +183,13 @@ export const itemPage: Input<ItemSearch> = z.object({
   limit,
 });
 
-export const ledgerPage: Input<{ sku: string } & Page<number>> = z.object({
+const newestFirst = flag.default(false).describe("The latest come first, and after and next lead to older ones");
+
+export const ledgerPage: Input<{ sku: string } & TimedPage<number>> = z.object({
   sku,
   after: wholeNumber(0, Number.MAX_SAFE_INTEGER).optional(),
   limit,
+  newestFirst,
 });
 
 const searchFields = {
@@ -194,6 +197,7 @@ const searchFields = {
   sku: sku.optional().describe("Of a line that was asked for"),
   after: label.optional(),
   limit,
+  newestFirst,
 };
 
 export const orderSearch: Input<Search> = z

@@ -85,6 +85,11 @@ export class Lookups {
     return { holds, next: last?.holdId ?? null };
   }
 
+  /** Runs any read that costs as much as a list: in its turn among the lists, and within a request's time. */
+  inTurn<T>(read: () => Promise<T>): Promise<T> {
+    return this.inTime(() => this.lists.run(read));
+  }
+
   /** An item's `available` needs all that it uses. They are read together, again with each level that is found. */
   private async withAvailable(rows: ItemRow[]): Promise<Item[]> {
     const skus = rows.map(({ sku }) => sku);
@@ -108,7 +113,7 @@ export class Lookups {
     read: (query: Query) => Promise<Row[]>,
   ): Promise<[rows: Row[], last: Row | undefined]> {
     const { limit } = query;
-    const rows = await this.inTime(() => this.lists.run(() => read({ ...query, limit: limit + 1 })));
+    const rows = await this.inTurn(() => read({ ...query, limit: limit + 1 }));
     return [rows.slice(0, limit), rows.length > limit ? rows[limit - 1] : undefined];
   }
 

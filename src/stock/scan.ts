@@ -5,7 +5,7 @@ import type { Page } from "./store.js";
 
 export const PAGE_SIZE = 1000;
 
-export function itemPages(store: SnapshotReader): AsyncGenerator<ItemRow[]> {
+export function itemPages(store: Pick<SnapshotReader, "items">): AsyncGenerator<ItemRow[]> {
   return pages(
     (page: Page<string>) => store.items(page),
     (item) => item.sku,

@@ -105,6 +105,11 @@ export interface Page<Cursor> {
   limit: number;
 }
 
+/** A page of a list that is in the order of time. With `newestFirst`, `after` leads to older rows. */
+export interface TimedPage<Cursor> extends Page<Cursor> {
+  newestFirst?: boolean;
+}
+
 /** Rows match every field that is given. */
 export interface ItemSearch extends Page<string> {
   sku?: string[];
@@ -115,11 +120,11 @@ export interface ItemSearch extends Page<string> {
 
 export interface Listings {
   items(search: ItemSearch): Promise<ItemRow[]>;
-  entries(sku: string, page: Page<number>): Promise<ListedEntry[]>;
+  entries(sku: string, page: TimedPage<number>): Promise<ListedEntry[]>;
 }
 
 /** Rows match every field that is given. */
-export interface Search extends Page<string> {
+export interface Search extends TimedPage<string> {
   buyer?: string;
   reference?: string;
   /** Of a line that was asked for, not of an item that a line uses. */

@@ -39,13 +39,17 @@ const next = z.string().nullable();
 
 export const CALLS = {
   "POST /stock/decrement": call("buy", purchase, order),
-  "GET /orders": call("orderPage", { ...page, ...parties, sku: "cap" }, z.object({ orders: z.array(order), next })),
+  "GET /orders": call(
+    "orderPage",
+    { ...page, ...parties, newestFirst: true, sku: "cap" },
+    z.object({ orders: z.array(order), next }),
+  ),
   "GET /orders/{orderId}": call("getOrder", {}, order),
   "POST /orders/{orderId}/cancel": call("refund", { lines, quantity: 1, restock: false, reason: "torn" }, order),
   "POST /holds": call("hold", { ...purchase, ttlSeconds: 5 }, hold),
   "GET /holds": call(
     "holdPage",
-    { ...page, ...parties, sku: "cap", status: "held" },
+    { ...page, ...parties, newestFirst: true, sku: "cap", status: "held" },
     z.object({ holds: z.array(hold), next }),
   ),
   "GET /holds/{id}": call("getHold", {}, hold),
@@ -66,7 +70,7 @@ export const CALLS = {
   "POST /items/{sku}/restock": call("restock", { quantity: -1 }, item),
   "GET /items/{sku}/ledger": call(
     "ledgerPage",
-    { after: 1, limit: 5 },
+    { after: 1, limit: 5, newestFirst: true },
     z.object({ entries: z.array(entry), next: z.int().nullable() }),
   ),
   "GET /report": call(

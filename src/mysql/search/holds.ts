@@ -1,6 +1,7 @@
 import { HOLD_STATUSES, type Hold } from "../../stock/model.js";
 import { type HoldPart, holdOf } from "../../stock/records.js";
 import type { HoldSearch } from "../../stock/store.js";
+import { directionOf } from "../direction.js";
 import type { Query } from "../pool.js";
 import { HOLD_PART, isoTime, parseRows, toHolds } from "../rows.js";
 import { inOrderOfIds, namesParty, pageOfParty, type Sql } from "./party.js";
@@ -17,7 +18,7 @@ export async function searchHolds(query: Query, search: HoldSearch): Promise<Hol
   const sql = `SELECT ${HOLD_PART}, ${isoTime(NOW)} FROM (${ids}) AS page
     STRAIGHT_JOIN stock_holds FORCE INDEX (PRIMARY) ON hold_id = id WHERE ${IS_LINE}`;
   const rows = await query(sql, values);
-  return inOrderOfIds(toHolds(parseRows<HoldPart>(rows))).map((parts) => holdOf(parts, String(rows[0]?.[1])));
+  return inOrderOfIds(toHolds(parseRows<HoldPart>(rows)), search).map((parts) => holdOf(parts, String(rows[0]?.[1])));
 }
 
 function idsOfParty(search: HoldSearch): Sql {
@@ -31,11 +32,13 @@ function idsOfParty(search: HoldSearch): Sql {
 }
 
 /** The indexes have each status in the order of the ids. So this reads a page of each status that is wanted, and merges them. */
-function idsOfLines({ sku, status, after = "", limit }: HoldSearch): Sql {
+function idsOfLines(search: HoldSearch): Sql {
+  const { beyond, order, firstId } = directionOf(search);
+  const { sku, status, after = firstId, limit } = search;
   const ofItem = sku === undefined ? [] : [sku];
   const stored = (value: Hold["status"], only = ""): Sql => [
     `SELECT DISTINCT hold_id AS id FROM stock_holds FORCE INDEX (${sku ? "by_item" : "by_status"})
-     WHERE ${sku ? "sku = ? AND" : ""} via = '' AND status = ? AND hold_id > ? ${only} ORDER BY hold_id LIMIT ?`,
+     WHERE ${sku ? "sku = ? AND" : ""} via = '' AND status = ? AND hold_id ${beyond} ? ${only} ORDER BY hold_id ${order} LIMIT ?`,
     [...ofItem, value, after, limit],
   ];
   // These are few, since their stock is about to come back. The item's row tells whether there are any.
@@ -43,20 +46,23 @@ function idsOfLines({ sku, status, after = "", limit }: HoldSearch): Sql {
     `SELECT DISTINCT hold_id AS id FROM lock_test AS item
      STRAIGHT_JOIN stock_holds AS line FORCE INDEX (by_due) ON line.sku = item.sku
      WHERE ${sku ? "item.sku = ? AND" : ""} next_due <= ${NOW} AND status = 'held' AND expires_at <= ${NOW}
-       AND via = '' AND hold_id > ? ORDER BY hold_id LIMIT ?`,
+       AND via = '' AND hold_id ${beyond} ? ORDER BY hold_id ${order} LIMIT ?`,
     [...ofItem, after, limit],
   ];
 
   if (status === "held") return stored("held", `AND expires_at > ${NOW}`);
-  if (status === "expired") return merged([stored("expired"), due], limit);
+  if (status === "expired") return merged([stored("expired"), due], search);
   if (status) return stored(status);
   return merged(
     HOLD_STATUSES.map((each) => stored(each)),
-    limit,
+    search,
   );
 }
 
-function merged(pages: Sql[], limit: number): Sql {
+function merged(pages: Sql[], search: HoldSearch): Sql {
   const union = pages.map(([text]) => `(${text})`).join(" UNION ");
-  return [`${union} ORDER BY id LIMIT ?`, [...pages.flatMap(([, values]) => values), limit]];
+  return [
+    `${union} ORDER BY id ${directionOf(search).order} LIMIT ?`,
+    [...pages.flatMap(([, values]) => values), search.limit],
+  ];
 }

@@ -1,4 +1,5 @@
 import type { Search } from "../../stock/store.js";
+import { directionOf } from "../direction.js";
 
 /** A piece of a statement, and the values of its question marks. */
 export type Sql = [text: string, values: unknown[]];
@@ -10,8 +11,8 @@ export function namesParty(search: Search): boolean {
 }
 
 /**
- * What follows the table's name, for a page of a buyer's or a reference's rows. Ids begin with their time, so pages come
- * oldest first. The indexes are in that order; without FORCE INDEX, MySQL may walk the whole table in it.
+ * What follows the table's name, for a page of a buyer's or a reference's rows. Ids begin with their time, so their order is
+ * that of time. The indexes are in that order; without FORCE INDEX, MySQL may walk the whole table in it.
  */
 export function pageOfParty(
   search: Search,
@@ -20,13 +21,16 @@ export function pageOfParty(
   [only, values]: Sql,
 ): Sql {
   const given = PARTIES.filter((column) => search[column] !== undefined);
-  const conditions = [...given.map((column) => `${column} = ?`), `${id} > ?`, only];
+  const { beyond, order, firstId } = directionOf(search);
+  const conditions = [...given.map((column) => `${column} = ?`), `${id} ${beyond} ?`, only];
   return [
-    `FORCE INDEX (${given.map((column) => indexes[column])}) WHERE ${conditions.join(" AND ")} ORDER BY ${id} LIMIT ?`,
-    [...given.map((column) => search[column]), search.after ?? "", ...values, search.limit],
+    `FORCE INDEX (${given.map((column) => indexes[column])}) WHERE ${conditions.join(" AND ")}
+     ORDER BY ${id} ${order} LIMIT ?`,
+    [...given.map((column) => search[column]), search.after ?? firstId, ...values, search.limit],
   ];
 }
 
-export function inOrderOfIds<Row>(byId: Map<string, Row>): Row[] {
-  return [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
+export function inOrderOfIds<Row>(byId: Map<string, Row>, { newestFirst }: Search): Row[] {
+  const rows = [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
+  return newestFirst ? rows.reverse() : rows;
 }

@@ -14,6 +14,8 @@ export interface ReportRow extends Sums {
   net: number;
 }
 
+export const REPORT_COLUMNS: (keyof ReportRow)[] = ["sku", "sold", "refunded", "net", "used"];
+
 export interface ReportPage {
   items: ReportRow[];
   next: string | null;

@@ -1,0 +1,61 @@
+import type { Request } from "express";
+import { z } from "zod";
+import { type Access, checkAccess, type Tokens } from "../http/access.js";
+import { type Endpoint, readFields } from "../http/endpoint.js";
+import { sendJson } from "../http/send.js";
+import type { Details } from "../stock/details/details.js";
+import { check, type Fields } from "../stock/inputs.js";
+import type { ReceiverStatus } from "../webhooks/places.js";
+import type { History, ItemSales, Receivers, UsedBy } from "./answers.js";
+
+export interface LookupParts {
+  details: Details;
+  receiverStatus(): Promise<ReceiverStatus[]>;
+  /** The receivers in this node's settings. */
+  receiverNames: string[];
+}
+
+const noFields = z.object({});
+
+/** What the console reads beyond the public API. */
+export function lookupEndpoints({ details, receiverStatus, receiverNames }: LookupParts): Endpoint[] {
+  return [
+    lookup<UsedBy>("/dashboard/used-by", "api", (fields) => details.usedBy(fields)),
+    lookup<ItemSales>("/dashboard/item-sales", "admin", (fields) => details.itemSales(fields)),
+    lookup<History>("/dashboard/history", "api", async (fields, req, tokens) => {
+      const history = await details.history(fields);
+      if (mayReadLedger(req, tokens)) return history;
+      return { ...history, entries: history.entries.map((entry) => ({ ...entry, key: null })) };
+    }),
+    lookup<Receivers>("/dashboard/webhooks", "admin", async (fields) => {
+      check(noFields, fields);
+      const receivers = (await receiverStatus()).map(({ name, lag, movedAt, failuresInARow, error }) => {
+        const isConfigured = receiverNames.includes(name);
+        return { name, isConfigured, lag, deliveredAt: movedAt, failuresInARow, lastError: error };
+      });
+      return { receivers };
+    }),
+  ];
+}
+
+function lookup<Answer>(
+  path: string,
+  access: Access,
+  read: (fields: Fields, req: Request, tokens: Tokens) => Promise<Answer>,
+): Endpoint {
+  return {
+    method: "get",
+    path,
+    access,
+    serve: async (req, res, _key, tokens) => sendJson(res, 200, await read(await readFields(req, res), req, tokens)),
+  };
+}
+
+function mayReadLedger(req: Request, tokens: Tokens): boolean {
+  try {
+    checkAccess(req, "admin", tokens);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,49 @@
+import { type DownloadReader, downloadEndpoints } from "../console/download-endpoints.js";
+import { lookupEndpoints } from "../console/lookup-endpoints.js";
+import type { Endpoint } from "../http/endpoint.js";
+import { detailReader } from "../mysql/details.js";
+import { listings } from "../mysql/lists.js";
+import type { Query } from "../mysql/pool.js";
+import { reportReader } from "../mysql/report.js";
+import { Details } from "../stock/details/details.js";
+import { unavailable } from "../stock/refusal.js";
+import type { Core } from "./core.js";
+import type { Settings } from "./settings.js";
+import { placesOf } from "./webhooks.js";
+
+export interface NodeState {
+  /** False until Redis and MySQL have answered and the schema is current. */
+  hasStarted(): boolean;
+  failed(error: unknown): void;
+}
+
+/** Connects what the console needs beyond the public API to the parts of a node. */
+export function consoleEndpoints(core: Core, settings: Settings, { hasStarted, failed }: NodeState): Endpoint[] {
+  const { find } = core.stock;
+  const { query } = core.database.reads;
+  const places = placesOf(core, settings);
+
+  function readerUntil(signal: AbortSignal): DownloadReader {
+    const inTurn: Query = async (sql, values) => {
+      signal.throwIfAborted();
+      return find.inTurn(() => query(sql, values));
+    };
+    return { ...listings(inTurn), ...reportReader(inTurn) };
+  }
+
+  const endpoints = [
+    ...lookupEndpoints({
+      details: new Details(detailReader(query), find, settings.requestTimeoutMs),
+      receiverStatus: () => find.inTurn(() => places.status()),
+      receiverNames: (settings.webhooks ?? []).map(({ name }) => name),
+    }),
+    ...downloadEndpoints({ readerUntil, failed }),
+  ];
+  return endpoints.map((endpoint) => ({
+    ...endpoint,
+    serve(...request) {
+      if (!hasStarted()) throw unavailable("This node is still waiting for Redis or MySQL.");
+      return endpoint.serve(...request);
+    },
+  }));
+}

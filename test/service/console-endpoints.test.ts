@@ -1,0 +1,182 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { client, sql, stocklock } from "../support/client.js";
+import { newDatabase, startTestStack } from "../support/stack.js";
+
+const TOKENS = { API_TOKEN: "the-api-token-0123456789", READ_TOKEN: "the-read-token-0123456789" };
+let stack, mysqlUrl, admin, shop, reader, nobody;
+
+beforeAll(async () => {
+  mysqlUrl = await newDatabase();
+  stack = await startTestStack({ mysqlUrl, nodeCount: 2, env: TOKENS });
+  const tokens = [stack.adminToken, TOKENS.API_TOKEN, TOKENS.READ_TOKEN, undefined];
+  [admin, shop, reader, nobody] = tokens.map((token) => client(stack.url, token));
+});
+afterAll(() => stack?.stop());
+
+const read = async (path) => (await admin.get(path)).body;
+const hold = async (body) => (await admin.post("/holds", body)).body.holdId;
+
+/** Gives an item `count` sales of one unit, one each second from the start of 2020. */
+async function addOldSales(sku, count) {
+  const digits =
+    "(SELECT 0 AS d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6)";
+  const numbers = `SELECT a.d + 7 * b.d + 49 * c.d + 343 * e.d + 2401 * f.d + 16807 * g.d AS n
+    FROM ${[..."abcefg"].map((name) => `${digits} AS ${name}`)}`;
+  await sql(
+    mysqlUrl,
+    `INSERT INTO stock_ledger (sku, seq, type, delta, balance, quantity, node, at)
+     SELECT ?, n + 1, 'sale', -1, ? - n, 1, 'old', '2020-01-01' + INTERVAL n SECOND FROM (${numbers}) AS numbers WHERE n < ?;
+     INSERT INTO lock_test (sku, num, sold, version, booked) VALUES (?, 1, ?, ?, 1)`,
+    [sku, count, count, sku, count, count],
+  );
+}
+
+test("each token reads what it may", async () => {
+  const sku = await admin.newItem(5);
+  const { orderId } = (await admin.buy({ sku })).body;
+  const statuses = (path) => Promise.all([admin, reader, shop, nobody].map(async (as) => (await as.get(path)).status));
+  for (const path of [`used-by?sku=${sku}`, `history?orderId=${orderId}`]) {
+    expect(await statuses(`/dashboard/${path}`), path).toEqual([200, 200, 200, 401]);
+  }
+  for (const path of [
+    `item-sales?sku=${sku}&from=2020-01-01&stepSeconds=1&steps=1`,
+    "webhooks",
+    "export",
+    "report.csv",
+  ]) {
+    expect(await statuses(`/dashboard/${path}`), path).toEqual([200, 200, 401, 401]);
+  }
+});
+
+test.each([
+  ["used-by", "invalid_request"],
+  ["used-by?sku=nothing", "unknown_item"],
+  ["history", "invalid_request"],
+  ["history?orderId=a&holdId=b", "invalid_request"],
+  ["history?orderId=a", "unknown_order"],
+  ["history?holdId=a", "unknown_hold"],
+  ["item-sales?sku=a&from=2020-01-01&stepSeconds=60&steps=201", "invalid_request"],
+  ["item-sales?sku=a&from=9999-01-01&stepSeconds=31000000&steps=200", "invalid_request"],
+  ["item-sales?sku=nothing&from=2020-01-01&stepSeconds=60&steps=2", "unknown_item"],
+  ["export?sku=a", "invalid_request"],
+  ["report.csv?from=2021-01-01&to=2020-01-01", "invalid_request"],
+  ["report.csv?limit=1", "invalid_request"],
+])("%s is refused as %s", async (path, code) => {
+  expect(await read(`/dashboard/${path}`)).toMatchObject({ code });
+});
+
+test("used-by pages through the items on sale that use an item now", async () => {
+  const sku = await admin.newItem(5);
+  for (const user of ["u1", "u2", "u3", "u4"]) {
+    await admin.set(user, { unlimited: true, name: `Kit ${user}`, uses: [{ sku, quantity: 2 }] });
+  }
+  await admin.call("DELETE", "/items/u2");
+  await admin.set("u3", { uses: [] });
+  const page = (after = "") => read(`/dashboard/used-by?sku=${sku}&limit=1${after}`);
+  expect(await page()).toEqual({ items: [{ sku: "u1", name: "Kit u1", quantity: 2 }], next: "u1" });
+  expect(await page("&after=u1")).toMatchObject({ items: [{ sku: "u4" }], next: null });
+});
+
+test.each([{}, { buyer: "ann" }, { reference: "cart" }])("an order's history has its hold's, for %o", async (party) => {
+  const [sku, dropped] = [await admin.newItem(9), await admin.newItem(9)];
+  await hold({ sku, ...party });
+  const holdId = await hold({ lines: [{ sku, quantity: 2 }, { sku: dropped }], ...party });
+  await admin.call("PUT", `/holds/${holdId}/lines`, { lines: [{ sku, quantity: 2 }] });
+  await admin.post(`/holds/${holdId}/extend`, { ttlSeconds: 60 });
+  const { orderId } = (await admin.post(`/holds/${holdId}/confirm`)).body;
+  await admin.post(`/orders/${orderId}/cancel`, { quantity: 1, reason: "torn" }, `refund-${sku}`);
+
+  const typesOf = ({ entries }) => entries.map(({ type }) => type);
+  const ofHold = ["hold", "hold", "release", "extend", "confirm"];
+  expect(typesOf(await read(`/dashboard/history?holdId=${holdId}`))).toEqual(ofHold);
+  const history = (await reader.get(`/dashboard/history?orderId=${orderId}`)).body;
+  expect([typesOf(history), history.isCut]).toEqual([[...ofHold, "refund"], false]);
+  expect(history.entries.at(-1)).toMatchObject({ reason: "torn", key: `refund-${sku}` });
+  const withoutKeys = history.entries.map((entry) => ({ ...entry, key: null }));
+  expect((await shop.get(`/dashboard/history?orderId=${orderId}`)).body.entries).toEqual(withoutKeys);
+});
+
+test("item-sales counts sales, refunds and use through other items", async () => {
+  const sku = await admin.newItem(20);
+  const kit = await admin.newItem(5, { uses: [{ sku, quantity: 4 }] });
+  const { orderId, createdAt } = (await admin.buy({ sku, quantity: 3 })).body;
+  await admin.post(`/orders/${orderId}/cancel`, { quantity: 1 });
+  await admin.buy({ sku: kit });
+  const from = new Date(Date.parse(createdAt) - 3_600_000).toISOString();
+  expect((await read(`/dashboard/item-sales?sku=${sku}&from=${from}&stepSeconds=3600&steps=2`)).steps).toEqual([
+    { from, sold: 0, refunded: 0, used: 0 },
+    { from: createdAt, sold: 3, refunded: 1, used: 4 },
+  ]);
+});
+
+test("item-sales adds up a long ledger, also when the period has moved", async () => {
+  await addOldSales("long", 41_000);
+  const node = client(stack.nodes[0].url, stack.adminToken);
+  const sold = async (from) =>
+    (await node.get(`/dashboard/item-sales?sku=long&from=${from}&stepSeconds=14400&steps=3`)).body.steps.map(
+      (step) => step.sold,
+    );
+  expect(await sold("2020-01-01T00:00Z")).toEqual([14_400, 14_400, 12_200]);
+  expect(await sold("2020-01-01T04:00Z")).toEqual([14_400, 12_200, 0]);
+  expect(await sold("2019-12-31T20:00Z")).toEqual([0, 14_400, 14_400]);
+  expect(await sold("2020-01-01T00:00:00.5Z")).toEqual([14_400, 14_400, 12_199]);
+});
+
+test("webhooks shows a receiver that the settings no longer name", async () => {
+  await sql(mysqlUrl, "INSERT INTO stock_webhooks VALUES ('erp', '0', 0, '2020-01-01', 'cli', 5, 2, 'Answered 500')");
+  const state = { isConfigured: false, failuresInARow: 2, lastError: "Answered 500" };
+  expect(await read("/dashboard/webhooks")).toEqual({
+    receivers: [{ name: "erp", lag: expect.any(Number), deliveredAt: "2020-01-01T00:00:00.000Z", ...state }],
+  });
+});
+
+test("newestFirst gives each list backwards, page by page", async () => {
+  const sku = await admin.newItem(20);
+  for (let count = 0; count < 5; count++) {
+    await admin.buy({ sku, buyer: sku, reference: sku });
+    const holdId = await hold({ sku, buyer: sku, reference: sku });
+    if (count % 2) await admin.post(`/holds/${holdId}/cancel`);
+  }
+  const searches = ["sku", "buyer", "reference"].flatMap((by) => [`/orders?${by}=${sku}`, `/holds?${by}=${sku}`]);
+  for (const path of [
+    `/items/${sku}/ledger?`,
+    ...searches,
+    "/holds?status=held",
+    `/holds?status=cancelled&sku=${sku}`,
+  ]) {
+    const rowsOf = (page) => page.entries ?? page.orders ?? page.holds;
+    const backwards = [];
+    for (let after = ""; after !== undefined; ) {
+      const page = await read(`${path}&newestFirst=true&limit=2${after}`);
+      backwards.push(...rowsOf(page));
+      after = page.next === null ? undefined : `&after=${page.next}`;
+    }
+    expect(backwards.length, path).toBeGreaterThan(1);
+    expect(backwards.reverse(), path).toEqual(rowsOf(await read(path)));
+  }
+});
+
+describe("a download", () => {
+  const download = (path) => fetch(stack.url + path, { headers: { authorization: `Bearer ${TOKENS.READ_TOKEN}` } });
+  const bytesOf = async (path) => Buffer.from(await (await download(path)).arrayBuffer()).toString();
+
+  test("is the command's CSV", async () => {
+    await admin.set("=1+1", { remaining: 3, name: "Größe; 2" });
+    await admin.buy({ sku: "=1+1" });
+    const commands = [["stock", "export"], "report --format csv --from 2021-01-01".split(" ")];
+    const printed = await Promise.all(commands.map((args) => stocklock(args, { MYSQL_URL: mysqlUrl })));
+    const files = [await bytesOf("/dashboard/export"), await bytesOf("/dashboard/report.csv?from=2021-01-01")];
+    expect(files).toEqual(printed.map(({ stdout }) => stdout));
+    for (const file of files) expect(file).toContain("\n'=1+1,");
+    expect(await bytesOf("/dashboard/report.csv?to=2001-01-01")).toContain("sku,sold,refunded,net,used\n");
+  });
+
+  test("that fails halfway does not look complete", async () => {
+    const items = Array.from({ length: 1000 }, (_, index) => [`z${index}`, 1, null]);
+    await sql(mysqlUrl, "INSERT INTO lock_test (sku, num, uses) VALUES ?", [[...items, ["zz", 1, "not JSON"]]]);
+    const response = await download("/dashboard/export");
+    expect(response.status).toBe(200);
+    await expect(response.text()).rejects.toThrow();
+    await sql(mysqlUrl, "DELETE FROM lock_test WHERE sku LIKE 'z%'");
+  });
+});
