@@ -49,6 +49,7 @@ export default defineConfig({
         ? [
             project("mysql", ["service"], withDatabase("mysql")),
             project("mariadb", ["service"], withDatabase("mariadb"), [NOT_ABOUT_THE_DATABASE]),
+            project("console", ["console"], withDatabase("mysql")),
             project("lab", ["lab"], withDatabase("mysql")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]

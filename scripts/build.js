@@ -1,10 +1,12 @@
 // Builds dist/. With --check it only checks the types.
 import { execSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { buildSync } from "esbuild";
 
 // The lock and the client are compiled a second time, for loaders that cannot require an ES module, such as Jest.
 // The client then has only a browser's types, so it cannot come to need Node.
-const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json", "src/console/page"];
+const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json"];
+const PAGE = "src/console/page";
 
 function compile(projects, flags) {
   try {
@@ -14,11 +16,19 @@ function compile(projects, flags) {
   }
 }
 
+/** One script and one style sheet, so the page loads nothing from the network. */
+function bundlePage() {
+  const entryPoints = { main: `${PAGE}/main.tsx`, style: `${PAGE}/styles/index.css` };
+  const options = { bundle: true, minify: true, format: "esm", target: "es2022", logLevel: "warning" };
+  buildSync({ ...options, entryPoints, outdir: "dist/console/page" });
+  cpSync(`${PAGE}/index.html`, "dist/console/page/index.html");
+}
+
 if (process.argv.includes("--check")) {
-  compile([...PROJECTS, "test/types"], "--noEmit");
+  compile([...PROJECTS, PAGE, "test/types"], "--noEmit");
 } else {
   rmSync("dist", { recursive: true, force: true });
   compile(PROJECTS, "");
   for (const name of ["lock", "client"]) writeFileSync(`dist/${name}-cjs/package.json`, '{ "type": "commonjs" }\n');
-  for (const file of ["index.html", "style.css"]) cpSync(`src/console/page/${file}`, `dist/console/page/${file}`);
+  bundlePage();
 }

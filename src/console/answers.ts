@@ -12,6 +12,8 @@ export interface Session {
   isDemo: boolean;
   /** Whether the nodes run under `stocklock up`, which can break them. */
   isLab: boolean;
+  /** The node's clock, in milliseconds since 1970. A browser's may be wrong. */
+  now: number;
 }
 
 /** `GET /dashboard/used-by?sku=&after=`: the items on sale that use this one directly. */

@@ -1,10 +1,6 @@
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { extname } from "node:path";
-import type { Response } from "express";
 import { z } from "zod";
 import { type Endpoint, readFields } from "../http/endpoint.js";
-import { type Problem, problem } from "../http/problems.js";
+import { problem } from "../http/problems.js";
 import { send, sendJson } from "../http/send.js";
 import { label, sku } from "../stock/fields.js";
 import { check } from "../stock/inputs.js";
@@ -12,26 +8,12 @@ import { DEFAULT_SKU } from "../stock/model.js";
 import type { LiveView } from "./live/live-view.js";
 
 const LAB_TIMEOUT_MS = 3000;
-const TYPES: Record<string, string> = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
-const POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
-const CHART_FILES = new Map([
-  ["uplot.js", "uplot/dist/uPlot.iife.min.js"],
-  ["uplot.css", "uplot/dist/uPlot.min.css"],
-]);
 
 const item = z.object({ sku: sku.default(DEFAULT_SKU) });
 const labRequest = item.extend({ action: z.enum(["rush", "kill", "freeze", "stop-redis"]), node: label.default("") });
 
-/** The page's files hold no data, and are open: a browser does not send the fragment that carries the token. */
 export function dashboardEndpoints(dashboard: LiveView, settings: { apiToken?: string; labUrl?: string }): Endpoint[] {
   return [
-    { method: "get", path: "/", access: "open", serve: (_req, res) => sendFile(res, "index.html") },
-    {
-      method: "get",
-      path: "/dashboard/page/{file}",
-      access: "open",
-      serve: (req, res) => sendFile(res, `${req.params.file}`),
-    },
     {
       method: "get",
       path: "/dashboard/state",
@@ -58,15 +40,4 @@ export function dashboardEndpoints(dashboard: LiveView, settings: { apiToken?: s
       },
     },
   ];
-}
-
-const noSuchFile = (): Problem => problem("not_found", "The dashboard has no such file.");
-
-async function sendFile(res: Response, name: string): Promise<void> {
-  if (!/^[a-z]+\.(html|css|js)$/.test(name)) throw noSuchFile();
-  const chartFile = CHART_FILES.get(name);
-  const path = chartFile ? createRequire(import.meta.url).resolve(chartFile) : new URL(`page/${name}`, import.meta.url);
-  const text = await readFile(path, "utf8").catch(() => Promise.reject(noSuchFile()));
-  res.setHeader("Content-Security-Policy", POLICY);
-  send(res, 200, `${TYPES[extname(name)]}; charset=utf-8`, text);
 }

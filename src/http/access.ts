@@ -24,7 +24,7 @@ export function refuseSharedToken({ adminToken, apiToken, readToken }: Tokens): 
 /** Throws the problem that keeps this request from a route, if there is one. */
 export function checkAccess(req: IncomingMessage, access: Access, { adminToken, apiToken, readToken }: Tokens): void {
   if (access === "open") return;
-  const given = /^Bearer\s+(.+)$/i.exec(req.headers.authorization ?? "")?.[1] ?? "";
+  const given = bearerOf(req);
   const isRead = req.method === "GET" || req.method === "HEAD";
   if (matches(given, readToken)) {
     if (isRead) return;
@@ -40,6 +40,18 @@ export function checkAccess(req: IncomingMessage, access: Access, { adminToken, 
   ].filter(Boolean);
   if (wanted) throw problem("unauthorized", `Send "Authorization: Bearer <${wanted}>".`);
   throw problem("admin_disabled", "The admin routes are off. Start the nodes with ADMIN_TOKEN to turn them on.");
+}
+
+/** Which of the three tokens a request carries. */
+export function roleOf(req: IncomingMessage, tokens: Tokens): "admin" | "api" | "read" | null {
+  const given = bearerOf(req);
+  if (matches(given, tokens.adminToken)) return "admin";
+  if (matches(given, tokens.apiToken)) return "api";
+  return matches(given, tokens.readToken) ? "read" : null;
+}
+
+function bearerOf(req: IncomingMessage): string {
+  return /^Bearer\s+(.+)$/i.exec(req.headers.authorization ?? "")?.[1] ?? "";
 }
 
 /** Compares digests, so that the time taken tells nothing about the token. */

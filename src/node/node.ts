@@ -1,4 +1,5 @@
 import { dashboardEndpoints } from "../console/endpoints.js";
+import { pageEndpoints } from "../console/page-endpoints.js";
 import { actuatorEndpoints } from "../http/actuator.js";
 import { createApp } from "../http/app.js";
 import { stockEndpoint } from "../http/endpoint.js";
@@ -54,6 +55,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     endpoints: [
       ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),
+      ...pageEndpoints(settings),
       ...dashboardEndpoints(dashboard, settings),
       ...consoleEndpoints(core, settings, { hasStarted: () => started, failed }),
       ...actuatorEndpoints({

@@ -64,7 +64,7 @@ test.for([
 
   expect(await buyOne(`http://127.0.0.1:${port}`)).toMatchObject({ status: 200, body: { remaining: 999 } });
   expect((await run("npx", ["--no", "stocklock", "audit"], project)).stdout).toContain("Sound");
-  for (const file of ["index.html", "main.js", "uplot.js"]) {
+  for (const file of ["index.html", "main.js", "style.css"]) {
     expect((await fetch(`http://127.0.0.1:${port}/dashboard/page/${file}`)).status).toBe(200);
   }
 });

@@ -1,0 +1,47 @@
+import { signal } from "@preact/signals";
+
+// The query string says which screen is shown, and what it shows. So every screen survives a reload and Back.
+
+export type Page = "items" | "item" | "import" | "orders" | "order" | "holds" | "hold" | "sales";
+
+/** Without `page`, the Live screen. Empty fields are left out. */
+export type Place = { page?: Page } & Record<string, string | number | null | undefined>;
+
+const query = signal(new URLSearchParams(location.search));
+
+function followLocation(): void {
+  const now = new URLSearchParams(location.search);
+  if (String(now) !== String(query.value)) query.value = now;
+}
+
+addEventListener("popstate", followLocation);
+
+/** A field of the address, tidied as the service would. Empty if it is not there. */
+export function param(name: string): string {
+  return query.value.get(name)?.trim().normalize() ?? "";
+}
+
+/** The current address, with these fields changed. */
+export function here(changes: Place = {}): Place {
+  return { ...Object.fromEntries(query.value), ...changes };
+}
+
+export function hrefOf(place: Place): string {
+  const given = Object.entries(place).filter(([, value]) => (value ?? "") !== "");
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length > 0 ? `?${search}` : location.pathname;
+}
+
+export interface Visit {
+  /** Take the place of the current entry in the browser's history. */
+  replace?: boolean;
+  /** Kept with that entry, as `history.state`. */
+  state?: object;
+}
+
+export function go(place: Place, { replace, state }: Visit = {}): void {
+  const href = hrefOf(place);
+  const isSame = new URL(href, location.href).search === location.search;
+  history[replace || isSame ? "replaceState" : "pushState"](state ?? null, "", href);
+  followLocation();
+}

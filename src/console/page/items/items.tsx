@@ -1,0 +1,6 @@
+import type { VNode } from "preact";
+import { Empty } from "../ui/states.js";
+
+export function ItemsScreen(): VNode {
+  return <Empty>This is not built yet.</Empty>;
+}

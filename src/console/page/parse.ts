@@ -1,0 +1,30 @@
+import { InputError } from "./errors.js";
+import { figure, ZONE } from "./format.js";
+
+// Reads what people type into forms. `what` names the field in the error.
+
+/** Takes "1200", "1,200" and "1 200". It refuses "1.200", which means two different numbers. */
+export function parseCount(what: string, typed: string, min: number, max: number): number {
+  const text = typed.normalize("NFKC").trim();
+  const value = /^(\d+|\d{1,3}([, ]\d{3})+)$/.test(text) ? Number(text.replace(/\D/g, "")) : Number.NaN;
+  if (value >= min && value <= max) return value;
+  throw new InputError(`${what} must be a whole number from ${figure(min)} to ${figure(max)}.`);
+}
+
+/** From a `datetime-local` field to UTC. Null if it is empty. */
+export function parseTime(what: string, typed: string): string | null {
+  if (typed === "") return null;
+  const at = new Date(typed);
+  // A time in the hour that the clocks skip would silently move.
+  if (Number.isNaN(at.getTime()) || localTime(at) !== typed.slice(0, 16)) {
+    throw new InputError(`${what} does not exist in the zone ${ZONE}.`);
+  }
+  return at.toISOString();
+}
+
+/** The value of a `datetime-local` field. */
+export function localTime(at: Date | string | null): string {
+  if (at === null) return "";
+  const date = new Date(at);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}

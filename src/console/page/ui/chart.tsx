@@ -1,0 +1,90 @@
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+import { figure } from "../format.js";
+
+const HEIGHT = 170;
+
+export interface Series {
+  label: string;
+  /** One of the colours of theme.css, such as "accent". */
+  color: string;
+  /** One for each x. Null leaves a gap. */
+  values: (number | null)[];
+}
+
+interface ChartProps {
+  /** What the chart shows, for a person who cannot see it. */
+  description: string;
+  kind: "lines" | "bars";
+  x: number[];
+  xRange: [number, number];
+  xLabel(x: number): string;
+  /** The last is drawn on top. */
+  series: Series[];
+}
+
+/** One of the colours of theme.css, in the current scheme. */
+export function color(name: string): string {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+export function Chart(props: ChartProps): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | undefined>(undefined);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useEffect(() => {
+    const element = box.current as HTMLDivElement;
+    const chart = new uPlot({ ...optionsOf(() => latest.current), width: element.clientWidth }, [[]], element);
+    const resizing = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height: HEIGHT }));
+    resizing.observe(element);
+    plot.current = chart;
+    return () => {
+      resizing.disconnect();
+      chart.destroy();
+    };
+  }, []);
+  useEffect(() => plot.current?.setData([props.x, ...props.series.map(({ values }) => values)]));
+
+  return (
+    <div class="chart">
+      <div ref={box} role="img" aria-label={props.description} />
+      <div class="legend" aria-hidden="true">
+        {props.series.toReversed().map((series) => (
+          <span key={series.label} style={{ "--swatch": `var(--${series.color})` }}>
+            {series.label}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function optionsOf(props: () => ChartProps): Omit<uPlot.Options, "width"> {
+  const axis: uPlot.Axis = {
+    stroke: () => color("muted"),
+    grid: { stroke: () => color("line"), width: 1 },
+    ticks: { show: false },
+  };
+  const drawn = (name: string): uPlot.Series =>
+    props().kind === "lines"
+      ? { width: 2, stroke: () => color(name) }
+      : { width: 0, fill: () => color(name), paths: uPlot.paths.bars?.({ size: [0.8] }) };
+  return {
+    height: HEIGHT,
+    padding: [12, 20, 0, 0],
+    cursor: { show: false },
+    legend: { show: false },
+    scales: {
+      x: { time: false, range: () => props().xRange },
+      y: { range: (_chart, _min, max) => [0, Math.max(10, max * 1.1)] },
+    },
+    axes: [
+      { ...axis, size: 28, space: 70, values: (_chart, ticks) => ticks.map(props().xLabel) },
+      { ...axis, size: 56, values: (_chart, ticks) => ticks.map((tick) => figure(tick)) },
+    ],
+    series: [{}, ...props().series.map((series) => ({ points: { show: false }, ...drawn(series.color) }))],
+  };
+}

@@ -1,0 +1,37 @@
+import type { ComponentChildren, VNode } from "preact";
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ComponentChildren;
+  /** A figure stands on the right. Neither it nor a time is broken across lines. */
+  kind?: "figure" | "time";
+}
+
+/** On a phone, each row becomes a small list of its columns' titles and values. */
+export function Table<Row>(props: { label: string; columns: Column<Row>[]; rows: readonly Row[] }): VNode {
+  const { label, columns, rows } = props;
+  return (
+    <table class="table" aria-label={label}>
+      <thead>
+        <tr>
+          {columns.map(({ title, kind }) => (
+            <th key={title} scope="col" class={kind}>
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={index}>
+            {columns.map(({ title, kind, cell }) => (
+              <td key={title} class={kind} data-title={title}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+export const PHONE = { viewport: { width: 360, height: 740 } };
+
+let browser;
+beforeAll(async () => {
+  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+});
+afterAll(() => browser?.close());
+
+/**
+ * Opens the console at `url`, signed in if `token` is given. The other options are Playwright's, and `prepare` runs before
+ * the page loads. The test fails if the page throws, breaks its Content-Security-Policy or asks another origin.
+ */
+export async function open(url, { token, prepare, ...options }: Record<string, unknown> = {}) {
+  const page = await browser.newPage({
+    viewport: { width: 1200, height: 800 },
+    timezoneId: "Europe/Berlin",
+    ...options,
+  });
+  page.setDefaultTimeout(20_000);
+  const [origins, errors] = [new Set(), []];
+  page.on("request", (request) => origins.add(new URL(request.url()).origin));
+  page.on("pageerror", (error) => errors.push(error));
+  page.on("console", (message) => message.text().includes("Content Security Policy") && errors.push(message.text()));
+  onTestFinished(async () => {
+    await page.close();
+    expect([[...origins], errors]).toEqual([[new URL(url).origin], []]);
+  });
+  await prepare?.(page);
+  await page.goto(token ? `${url}#token=${token}` : url);
+
+  const locate = (what) => (typeof what === "string" ? page.locator(what) : what);
+  return {
+    page,
+    /** The text of all matches of a selector or locator, with "|" between them. */
+    shows: (what) => expect.poll(async () => (await locate(what).allInnerTexts()).join("|")),
+    press: (name) => page.getByRole("button", { name, exact: true }).last().click(),
+    follow: (name) => page.getByRole("link", { name, exact: true }).first().click(),
+    type: (label, text) => page.getByLabel(label, { exact: true }).fill(text),
+    card: (name) => page.getByRole("region", { name, exact: true }),
+    /** Runs axe, and checks that nothing is wider than the window. With SCREENSHOTS=folder it also saves a picture. */
+    async isAccessible(name) {
+      await expect.poll(() => page.locator(".loading").count()).toBe(0);
+      if (process.env.SCREENSHOTS)
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+      if (!(await page.evaluate("'axe' in window"))) await page.evaluate(AXE);
+      const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+      expect(violations.map(({ id, nodes }) => `${name}: ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual(
+        [],
+      );
+      expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(page.viewportSize().width);
+    },
+  };
+}
+
+/** Lets the requests that match reach the service, but loses their answers, until the returned function is called. */
+export async function loseAnswers(page, pattern) {
+  await page.route(pattern, async (route) => {
+    await route.fetch().catch(() => {});
+    await route.abort().catch(() => {});
+  });
+  return () => page.unrouteAll({ behavior: "ignoreErrors" });
+}
