@@ -145,7 +145,9 @@ class Headers {
     const names = listed(found.map((index) => this.typed[index] ?? ""));
     const none = given === undefined ? `No header names the ${what}` : `There is no column ${quoted(given)}`;
     const doubt = found.length > 1 ? `The ${what} could be in any of ${names}` : none;
-    throw new ImportError(`${doubt}. The headers are ${listed(this.typed)}. Choose one with ${flag}.`);
+    throw new ImportError(
+      `${doubt}. The headers are ${listed(this.typed)}. Choose one as the ${what} column (${flag}).`,
+    );
   }
 }
 

@@ -40,6 +40,11 @@ export function byRow(a: { row: number }, b: { row: number }): number {
   return a.row - b.row;
 }
 
+/** A message names a choice in words, and then its flag in brackets. A form has no flags. */
+export function withoutFlags(message: string): string {
+  return message.replace(/ \(--(?:mode [a-z-]+|sku-column|quantity-column|location|sheet|key)\)/g, "");
+}
+
 /** Names for a message. */
 export function listed(names: Iterable<string>): string {
   const all = [...names].filter(Boolean);

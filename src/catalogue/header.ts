@@ -31,7 +31,7 @@ export async function findHeader(tables: Table[], options: ReadOptions): Promise
   }
   if (found.length > 1) {
     const sheets = listed(found.map(({ table }) => table.sheet ?? ""));
-    throw new ImportError(`Several sheets have stock: ${sheets}. Choose one with --sheet.`);
+    throw new ImportError(`Several sheets have stock: ${sheets}. Choose one as the sheet (--sheet).`);
   }
   if (found[0]) return found[0];
 

@@ -21,11 +21,12 @@ export class Locations {
   /** Call it when all rows are read. */
   refuseDoubt(): void {
     const { chosen, wanted, names } = this;
-    const advice = "Choose one with --location NAME, or add them up with --location all.";
+    const advice = 'Choose one as the location (--location), or give "all" to add them up.';
     if (chosen === undefined || wanted === undefined) {
       if (names.size > 1) throw new ImportError(`The file has several locations: ${listed(names.values())}. ${advice}`);
     } else if (wanted !== "all" && !names.has(wanted)) {
-      const known = names.size > 0 ? `It has ${listed(names.values())}. ${advice}` : "Leave out --location.";
+      const known =
+        names.size > 0 ? `It has ${listed(names.values())}. ${advice}` : "Leave out the location (--location).";
       throw new ImportError(`The file has no location ${quoted(chosen)}. ${known}`);
     }
   }

@@ -7,6 +7,7 @@ import { readSetOf } from "../stock/read-set.js";
 import { blankItem, type ItemRow } from "../stock/records.js";
 import { quoted } from "../stock/refusal.js";
 import type { StockReader } from "../stock/store.js";
+import { changeOf } from "./change.js";
 import { refuseMistakes } from "./findings.js";
 import type { StockFile } from "./read.js";
 import type { FileItem } from "./row-reader.js";
@@ -43,8 +44,11 @@ export interface Shop extends Pick<StockReader, "read"> {
   scanItems: ItemScan;
 }
 
+/** Is shown each row that will be sent, with its item as it is now. The plan does not keep the items. */
+export type StepVisitor = (step: Step, before: ItemRow | undefined) => void;
+
 /** Compares a file with the items as they are now, and writes nothing. Throws an `ImportError` with all mistakes. */
-export async function planImport(file: StockFile, run: Run, shop: Shop): Promise<Plan> {
+export async function planImport(file: StockFile, run: Run, shop: Shop, visit?: StepVisitor): Promise<Plan> {
   const mistakes = [...file.mistakes];
   const [repeats, steps]: [Step[], Step[]] = [[], []];
   for (let at = 0; at < file.items.length; at += ITEMS_PER_READ) {
@@ -58,7 +62,9 @@ export async function planImport(file: StockFile, run: Run, shop: Shop): Promise
       else if (!before || run.mode !== "create") {
         const message = mistakeOf(item, before ?? blankItem(item.sku), run.mode);
         if (message) mistakes.push({ row: item.row, message });
-        steps.push({ item, effect: effectOf(item, before, run.mode), changesUses: changesUses(item, before) });
+        const step = { item, effect: effectOf(item, before, run.mode), changesUses: changesUses(item, before) };
+        steps.push(step);
+        visit?.(step, before);
       }
     }
   }
@@ -106,17 +112,10 @@ function mistakeOf({ sku, count, rules }: FileItem, before: ItemRow, mode: Run["
   return undefined;
 }
 
-function effectOf({ count, name, rules, uses }: FileItem, before: ItemRow | undefined, mode: Run["mode"]): Effect {
+function effectOf(item: FileItem, before: ItemRow | undefined, mode: Run["mode"]): Effect {
   if (!before) return "created";
-  const sameCount = mode === "add" ? 0 : before.remaining + (mode === "on-hand" ? before.held : 0);
-  const stays = (given: unknown, now: unknown) => given === undefined || isDeepStrictEqual(given, now);
-  const isSame =
-    count === (before.unlimited ? "unlimited" : sameCount) &&
-    !before.archived &&
-    stays(name, before.name) &&
-    stays(rules, before.rules) &&
-    stays(uses, before.uses);
-  return isSame ? "leftAlone" : "changed";
+  const change = changeOf(item, before, mode);
+  return change.before === change.after && change.also.length === 0 ? "leftAlone" : "changed";
 }
 
 function changesUses(item: FileItem, before: ItemRow | undefined): boolean {

@@ -85,7 +85,7 @@ export class RowReader {
     this.items.set(sku, item);
     for (const counted of fresh) this.add(item, counted);
     if (columns.unreadNewCount !== undefined && !isBlank(cells[columns.unreadNewCount])) {
-      const message = `The new count on hand of ${quoted(sku)} was not read. Use --mode on-hand for that.`;
+      const message = `The new count on hand of ${quoted(sku)} was not read. For that, import it as a count of the shelf (--mode on-hand).`;
       this.warnings.push({ row, message });
     }
     return fresh.length === 0 ? "the same as an earlier row" : undefined;
@@ -145,7 +145,9 @@ export class RowReader {
       if (item.count > MAX_STOCK)
         throw new Mistake(`The counts of ${quoted(item.sku)} add up to more than ${MAX_STOCK}.`);
     } else if (this.options.mode === "add") {
-      throw new Mistake(`The count ${count} of ${quoted(item.sku)} is negative, and --mode add only adds.`);
+      throw new Mistake(
+        `The count ${count} of ${quoted(item.sku)} is negative, and this import only adds (--mode add).`,
+      );
     } else {
       this.warnings.push({ row, message: `The count ${count} of ${quoted(item.sku)} is negative, and was read as 0.` });
     }

@@ -101,5 +101,5 @@ class Writer {
 
 function explained({ code, detail }: Refusal, sku: string): string {
   if (code !== "idempotency_key_reused") return detail;
-  return `${quoted(sku)} was imported under this --key with other values or another mode. Use a new key.`;
+  return `${quoted(sku)} was imported with other values or another mode in an earlier run of this import. Start a new import, with a new key (--key).`;
 }

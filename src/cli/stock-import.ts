@@ -5,18 +5,11 @@ import { v7 as uuidv7 } from "uuid";
 import type { ReadOptions } from "../catalogue/columns.js";
 import { ImportError } from "../catalogue/findings.js";
 import { MAX_FILE_BYTES } from "../catalogue/limits.js";
-import { type Plan, planImport, type Run, tallyOf } from "../catalogue/plan.js";
-import type { StockFile } from "../catalogue/read.js";
-import { type Written, writePlan } from "../catalogue/write.js";
-import { migrationAdvice } from "../mysql/migrate.js";
-import { withSnapshotReader } from "../mysql/snapshot-reader.js";
-import { stockReader } from "../mysql/store.js";
-import { createCore } from "../node/core.js";
+import { type Plan, tallyOf } from "../catalogue/plan.js";
+import { checkAgainstShop, type WriteOutcome, writeToShop } from "../node/import/steps.js";
 import { describeError } from "../node/log.js";
-import { succeedsWithin } from "../node/within.js";
 import * as fields from "../stock/fields.js";
 import { IMPORT_MODES } from "../stock/inputs.js";
-import { itemPages } from "../stock/scan.js";
 import { withDatabase } from "./database.js";
 import { printMistakes, printSummary, progressPrinter } from "./import-output.js";
 import { checkedBy, STOP_SIGNALS, type TargetFlags, targetSettings, withTarget } from "./options.js";
@@ -58,7 +51,7 @@ async function importFile(path: string, flags: ImportFlags): Promise<void> {
   const { readStockFile } = await import("../catalogue/read.js");
   const file = await readStockFile(await readBytes(path), flags);
   const run = { mode: flags.mode, key: flags.key ?? uuidv7() };
-  const plan = await check(file, run, flags);
+  const plan = await withDatabase(flags, (database) => checkAgainstShop(file, run, database));
   if (flags.dryRun) return printSummary(file, run, { ...tallyOf(plan), refused: [], unfinished: 0 }, flags);
 
   const again = `Repeat the command with --key ${run.key}`;
@@ -85,29 +78,10 @@ async function readBytes(path: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-function check(file: StockFile, run: Run, flags: TargetFlags): Promise<Plan> {
-  return withDatabase(flags, (database) =>
-    planImport(file, run, {
-      read: stockReader(database).read,
-      scanItems: (visit) =>
-        withSnapshotReader(database, async (store) => {
-          for await (const page of itemPages(store)) page.forEach(visit);
-        }),
-    }),
-  );
-}
-
-async function write(plan: Plan, flags: TargetFlags): Promise<{ written: Written; cause: string }> {
-  let cause = "";
-  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}${migrationAdvice(error)}`);
-  const core = createCore(await targetSettings(flags), { committed() {}, conflicted() {}, failed });
+async function write(plan: Plan, flags: TargetFlags): Promise<WriteOutcome> {
+  const settings = await targetSettings(flags);
   // To exit at once would leave a round's items locked until their locks expire.
   const stop = new AbortController();
   for (const name of STOP_SIGNALS) process.once(name, () => stop.abort());
-  try {
-    const written = await writePlan(plan, core.stock, { signal: stop.signal, onProgress: progressPrinter() });
-    return { written, cause };
-  } finally {
-    await succeedsWithin(1000, core.close());
-  }
+  return writeToShop(plan, settings, { signal: stop.signal, onProgress: progressPrinter() });
 }

@@ -54,3 +54,80 @@ export interface Receivers {
     lastError: string | null;
   }[];
 }
+
+/** The query of `POST /dashboard/import`, whose body is the file. The Idempotency-Key names the run. */
+export interface ImportOptions {
+  mode: "create" | "set" | "on-hand" | "add";
+  skuColumn?: string;
+  quantityColumn?: string;
+  location?: string;
+  sheet?: string;
+  dryRun: boolean;
+}
+
+/** The answer is JSON lines: any number of `progress`, and then one outcome. Without that, the run was cut short. */
+export type ImportLine = ImportProgress | ImportOutcome;
+export type ImportOutcome = ImportSummary | ImportMistakes | ImportFailure;
+
+export interface ImportProgress {
+  type: "progress";
+  /** Null while the file is read and checked. */
+  items: { done: number; total: number } | null;
+}
+
+/** The first of a list that may be long. */
+export interface Excerpt<Row> {
+  first: Row[];
+  total: number;
+}
+
+/** Rows are numbered as a spreadsheet shows them. */
+export interface RowMessage {
+  row: number;
+  message: string;
+}
+
+export interface ImportChange {
+  row: number;
+  sku: string;
+  name: string | null;
+  /** Units for sale, or in the mode `on-hand` units on the shelf. Null for a new item. */
+  before: number | "unlimited" | null;
+  after: number | "unlimited";
+  /** What else changes. `archived`: the item comes back from the archive. */
+  also: ("name" | "rules" | "uses" | "archived")[];
+}
+
+/** What a run did, or what a dry run would do. */
+export interface ImportSummary {
+  type: "summary";
+  dryRun: boolean;
+  created: number;
+  changed: number;
+  leftAlone: number;
+  /** Rows that an earlier run under this key wrote. */
+  alreadyDone: number;
+  /** Rows that were not reached. A repeat under the same key writes them. */
+  unfinished: number;
+  /** Rows whose items changed after the check. */
+  refused: Excerpt<RowMessage>;
+  /** How many rows were skipped, by reason. */
+  skipped: Record<string, number>;
+  notes: string[];
+  warnings: Excerpt<RowMessage>;
+  /** The first of the items that are created or changed. Only a dry run lists them. */
+  changes: ImportChange[];
+}
+
+/** The file cannot be imported, and this run wrote nothing. */
+export interface ImportMistakes {
+  type: "mistakes";
+  message: string;
+  mistakes: Excerpt<RowMessage>;
+}
+
+/** The import broke off. A repeat under the same key is safe. */
+export interface ImportFailure {
+  type: "failure";
+  message: string;
+}

@@ -1,4 +1,5 @@
 import { type DownloadReader, downloadEndpoints } from "../console/download-endpoints.js";
+import { importEndpoint } from "../console/import/endpoint.js";
 import { lookupEndpoints } from "../console/lookup-endpoints.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { detailReader } from "../mysql/details.js";
@@ -8,6 +9,7 @@ import { reportReader } from "../mysql/report.js";
 import { Details } from "../stock/details/details.js";
 import { unavailable } from "../stock/refusal.js";
 import type { Core } from "./core.js";
+import { importInChild } from "./import/parent.js";
 import type { Settings } from "./settings.js";
 import { placesOf } from "./webhooks.js";
 
@@ -38,6 +40,7 @@ export function consoleEndpoints(core: Core, settings: Settings, { hasStarted, f
       receiverNames: (settings.webhooks ?? []).map(({ name }) => name),
     }),
     ...downloadEndpoints({ readerUntil, failed }),
+    importEndpoint(importInChild(settings, failed)),
   ];
   return endpoints.map((endpoint) => ({
     ...endpoint,

@@ -180,3 +180,65 @@ describe("a download", () => {
     await sql(mysqlUrl, "DELETE FROM lock_test WHERE sku LIKE 'z%'");
   });
 });
+
+describe("an import", () => {
+  const send = (as, query, file, key?) =>
+    as.call("POST", `/dashboard/import?${query}`, file, key ? { "idempotency-key": key } : {});
+
+  /** Resolves once the node has the file and has begun to answer. */
+  function begin(url, query, body, key, signal?) {
+    const headers = { authorization: `Bearer ${stack.adminToken}`, "idempotency-key": key };
+    return fetch(`${url}/dashboard/import?${query}`, { method: "POST", body, headers, signal });
+  }
+  const outcomeOf = async (answer) => JSON.parse((await (await answer).text()).trim().split("\n").at(-1));
+
+  test("needs the admin token, good options and a file of at most 16 MB", async () => {
+    const codeOf = async (...request) => (await send(...request)).body.code;
+    const large = Buffer.alloc(2 ** 24 + 1);
+    expect(await codeOf(nobody, "", large)).toBe("unauthorized");
+    expect(await codeOf(shop, "", "sku,qty")).toBe("unauthorized");
+    expect(await codeOf(reader, "dryRun=true", "sku,qty")).toBe("forbidden");
+    expect(await codeOf(admin, "mode=replace", "sku,qty")).toBe("invalid_request");
+    expect(await codeOf(admin, "", "sku,qty", "k".repeat(256))).toBe("invalid_request");
+    expect(await codeOf(admin, "", "")).toBe("invalid_request");
+    expect((await send(admin, "", large)).body).toMatchObject({
+      status: 413,
+      detail: expect.stringContaining("16 MB"),
+    });
+  });
+
+  test("shows a preview, and writes nothing", async () => {
+    await admin.set("shelf", { remaining: 5 });
+    await hold({ sku: "shelf", quantity: 2 });
+    const file = "sku,name,on hand\nshelf,Shelf,8\nunseen,,1\nTotal,,9";
+    expect(await outcomeOf(begin(stack.url, "mode=on-hand&dryRun=true", file, "preview"))).toMatchObject({
+      created: 1,
+      changed: 1,
+      changes: [
+        { row: 2, sku: "shelf", name: "Shelf", before: 5, after: 8, also: ["name"] },
+        { row: 3, sku: "unseen", name: null, before: null, after: 1, also: [] },
+      ],
+    });
+    expect(await admin.item("unseen")).toMatchObject({ code: "unknown_item" });
+  });
+
+  test("runs alone on its node, stops with its caller, and is finished on another node", async () => {
+    const [one, other] = stack.nodes.map(({ url }) => url);
+    const rows = Array.from({ length: 1500 }, (_, index) => `bulk-${index},3`);
+    const file = ["sku,qty", ...rows].join("\n");
+    const leaving = new AbortController();
+    const answer = await begin(one, "mode=add", file, "delivery", leaving.signal);
+    expect((await send(client(one, stack.adminToken), "", file)).body.code).toBe("overloaded");
+    for await (const chunk of answer.body) if (Buffer.from(chunk).includes('"done"')) break;
+    leaving.abort();
+
+    const { created, changed, alreadyDone, unfinished } = await outcomeOf(begin(other, "mode=add", file, "delivery"));
+    expect(alreadyDone).toBeGreaterThan(0);
+    expect([created + changed + alreadyDone, unfinished]).toEqual([1500, 0]);
+    const counts = await sql(
+      mysqlUrl,
+      "SELECT num, COUNT(*) AS items FROM lock_test WHERE sku LIKE 'bulk-%' GROUP BY num",
+    );
+    expect(counts).toEqual([{ num: 3, items: 1500 }]);
+  });
+});

@@ -67,7 +67,7 @@ test("a repeat under its key puts nothing that was sold back on sale, and refuse
   expect((await importing("sku,qty\nshirt,5", ...flags)).stdout).toContain("1 left alone");
   await api.buy({ sku: "shirt", buyer: "ann" });
   expect((await importing("sku,qty\nshirt,5", ...flags)).stdout).toContain("1 already done");
-  expect((await importing("sku,qty\nsock,1\nshirt,6", ...flags)).stderr).toContain("Use a new key");
+  expect((await importing("sku,qty\nsock,1\nshirt,6", ...flags)).stderr).toContain("with a new key");
   expect(await api.item("shirt")).toMatchObject({ remaining: 4, name: "Shirt", rules: { limitPerBuyer: 1 } });
   expect((await api.get("/items/sock")).status).toBe(404);
 });

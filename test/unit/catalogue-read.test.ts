@@ -93,7 +93,7 @@ describe("text as spreadsheets save it", () => {
     ['sku,qty\na,1\n"b,2\nc,3', {}, "Row 3 has a quote"],
     ["sku,qty,uses\na,1,b", {}, "uses must be a list"],
     ["sku,qty,opensAt\na,1,Friday", {}, "ISO 8601"],
-    ["code;qty\na;1", {}, '"code", "qty". Choose one with --sku-column'],
+    ["code;qty\na;1", {}, '"code", "qty". Choose one as the SKU column (--sku-column)'],
     ["sku,qty,stock\na,1,2", {}, "--quantity-column"],
     ["sku,qty\na,1", { quantityColumn: "left" }, 'no column "left"'],
     ["sku,qty,location\na,1,Depot", { location: "Dpot" }, 'It has "Depot"'],
@@ -138,7 +138,7 @@ describe("workbooks", () => {
 
   test("several sheets with stock need --sheet", async () => {
     const file = workbook({ May: sheet("a"), June: sheet("b") });
-    await expect(read(file)).rejects.toThrow('"May", "June". Choose one with --sheet');
+    await expect(read(file)).rejects.toThrow('"May", "June". Choose one as the sheet (--sheet)');
     expect(await stockOf(file, { sheet: "june" })).toEqual({ b: 1 });
   });
 

@@ -1,0 +1,45 @@
+import { type Plan, planImport, type Run, type Shop, type StepVisitor } from "../../catalogue/plan.js";
+import type { StockFile } from "../../catalogue/read.js";
+import { type WriteOptions, type Written, writePlan } from "../../catalogue/write.js";
+import type { Database } from "../../mysql/database.js";
+import { migrationAdvice } from "../../mysql/migrate.js";
+import { withSnapshotReader } from "../../mysql/snapshot-reader.js";
+import { stockReader } from "../../mysql/store.js";
+import { itemPages } from "../../stock/scan.js";
+import { describeError } from "../log.js";
+import type { Settings } from "../settings.js";
+import { succeedsWithin } from "../within.js";
+
+// The two steps of an import that need servers. The command line and the console share them.
+
+export interface WriteOutcome {
+  written: Written;
+  /** The last failure of a server, as a sentence to append. Empty if there was none. */
+  cause: string;
+}
+
+export function checkAgainstShop(file: StockFile, run: Run, database: Database, visit?: StepVisitor): Promise<Plan> {
+  const shop: Shop = {
+    read: stockReader(database).read,
+    scanItems: (visitItem) =>
+      withSnapshotReader(database, async (store) => {
+        for await (const page of itemPages(store)) page.forEach(visitItem);
+      }),
+  };
+  return planImport(file, run, shop, visit);
+}
+
+/** Writes through rounds of its own, so that no node's buyers wait in a queue behind the rows. */
+export async function writeToShop(plan: Plan, settings: Settings, options: WriteOptions): Promise<WriteOutcome> {
+  // A dry run never loads the lock and its Redis client.
+  const { createCore } = await import("../core.js");
+  let cause = "";
+  const failed = (error: unknown) => (cause = ` Cause: ${describeError(error)}${migrationAdvice(error)}`);
+  const core = createCore(settings, { committed() {}, conflicted() {}, failed });
+  try {
+    const written = await writePlan(plan, core.stock, options);
+    return { written, cause };
+  } finally {
+    await succeedsWithin(1000, core.close());
+  }
+}
