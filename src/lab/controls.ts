@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { emptyRush, LAB_RUSH, type LabStatus, type Rush } from "../console/live/rush.js";
 import { checkAccess } from "../http/access.js";
 import { sendJson, sendProblem } from "../http/send.js";
 import { describeError } from "../node/log.js";
@@ -13,14 +15,13 @@ import { until } from "../stack/until.js";
 import { invalid, Refusal } from "../stock/refusal.js";
 import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import { freezeIfHolder } from "./freeze.js";
-import { sendLoad } from "./load.js";
+import { runRush } from "./rush.js";
 
 const FAULT_MS = 5000;
 const SHORT_GRANT_MS = 1000;
 /** The node that passed a request on must have answered it before it is hit, or nginx would repeat it. */
 const ANSWER_FIRST_MS = 200;
-/** autocannon sends each second's requests at once, so several waves share the second between them. */
-const RUSH = { waves: 10, requests: 1000, connections: 10, rate: 50 };
+const MAX_KEPT_KEYS = 100;
 
 export interface Controls {
   /** For the nodes, which pass the dashboard's requests on. */
@@ -28,22 +29,43 @@ export interface Controls {
   attach(stack: Stack): void;
 }
 
+interface Plan {
+  /** Only one action at a time is under way on each. */
+  subject: unknown;
+  news: string;
+  newRush?: Rush;
+  act(): Promise<unknown>;
+}
+
 /** What only `up` can do for the dashboard, since it owns the processes. It acts on no server that it did not start. */
 export async function startControls(say: (line: string) => void, signal: AbortSignal): Promise<Controls> {
   let stack: Stack | undefined;
+  let rush: Rush | undefined;
   const busy = new Set<unknown>();
+  /** By idempotency key, so that a repeated request acts once. */
+  const answered = new Map<string, string>();
+
+  function begin(query: URLSearchParams, key: string): string {
+    const { subject, news, act, newRush } = plan(stack as Stack, query, signal);
+    if (busy.has(subject)) throw invalid("That is still under way. Wait until it has ended.");
+    busy.add(subject);
+    rush = newRush ?? rush;
+    answered.set(key, news);
+    for (const old of [...answered.keys()].slice(0, -MAX_KEPT_KEYS)) answered.delete(old);
+    say(`From the dashboard: ${news}`);
+    sleep(ANSWER_FIRST_MS)
+      .then(act)
+      .catch((error: unknown) => signal.aborted || say(describeError(error)))
+      .finally(() => busy.delete(subject));
+    return news;
+  }
+
   const server = createServer((req, res) => {
     try {
       checkAccess(req, "admin", { adminToken: stack?.adminToken });
-      const { subject, news, act } = plan(stack as Stack, new URLSearchParams(req.url?.split("?")[1]), signal);
-      if (busy.has(subject)) throw invalid("That is still under way. Wait until it has ended.");
-      busy.add(subject);
-      say(`From the dashboard: ${news}`);
-      sleep(ANSWER_FIRST_MS)
-        .then(act)
-        .catch((error: unknown) => signal.aborted || say(describeError(error)))
-        .finally(() => busy.delete(subject));
-      sendJson(res, 202, { news });
+      if (req.method === "GET") return sendJson(res, 200, { rush: rush ?? null } satisfies LabStatus);
+      const key = String(req.headers["idempotency-key"] ?? randomUUID());
+      sendJson(res, 202, { news: answered.get(key) ?? begin(new URLSearchParams(req.url?.split("?")[1]), key) });
     } catch (error) {
       sendProblem(res, error instanceof Refusal ? error : invalid(describeError(error)));
     }
@@ -55,11 +77,7 @@ export async function startControls(say: (line: string) => void, signal: AbortSi
   };
 }
 
-function plan(
-  stack: Stack,
-  query: URLSearchParams,
-  signal: AbortSignal,
-): { subject: unknown; news: string; act(): Promise<unknown> } {
+function plan(stack: Stack, query: URLSearchParams, signal: AbortSignal): Plan {
   const [action, sku] = [query.get("action"), query.get("sku") ?? ""];
   const lasts = `for ${FAULT_MS / 1000} s.`;
   const pause = (): Promise<void> => sleep(FAULT_MS, undefined, { signal });
@@ -70,11 +88,9 @@ function plan(
   };
 
   if (action === "rush") {
-    const { waves, ...each } = RUSH;
-    const wave = () => sendLoad({ url: stack.url, sku: () => sku, token: stack.adminToken, ...each });
-    const act = () => Promise.all(Array.from({ length: waves }, (_, at) => sleep((at * 1000) / waves).then(wave)));
-    const news = `${(waves * each.requests).toLocaleString("en")} buyers are coming, ${waves * each.rate} a second.`;
-    return { subject: action, news, act };
+    const newRush = emptyRush(sku, LAB_RUSH.buyers);
+    const news = `${LAB_RUSH.buyers.toLocaleString("en")} buyers are coming, ${LAB_RUSH.perSecond} a second.`;
+    return { subject: action, news, act: () => runRush(stack, newRush), newRush };
   }
   if (action === "stop-redis") {
     const { redis } = stack;

@@ -12,6 +12,9 @@ export interface Load {
   /** Requests a second. Default: as fast as they are answered. */
   rate?: number;
   token?: string;
+  onAnswer?(status: number, body: string): void;
+  /** Ends the load early. */
+  signal?: AbortSignal;
 }
 
 export interface LoadResult {
@@ -24,7 +27,16 @@ export interface LoadResult {
 }
 
 /** Sends a fixed number of purchases, each under a key of its own and from a buyer of its own. */
-export function sendLoad({ url, sku, requests, connections, rate, token }: Load): Promise<LoadResult> {
+export function sendLoad({
+  url,
+  sku,
+  requests,
+  connections,
+  rate,
+  token,
+  onAnswer,
+  signal,
+}: Load): Promise<LoadResult> {
   const statuses: LoadResult["statuses"] = {};
   let [sent, answered] = [0, 0];
   const startedAt = performance.now();
@@ -36,7 +48,8 @@ export function sendLoad({ url, sku, requests, connections, rate, token }: Load)
       path: `/stock/decrement?sku=${encodeURIComponent(sku())}&buyer=buyer-${++sent}`,
       headers: { "idempotency-key": randomUUID(), ...(token && { authorization: `Bearer ${token}` }) },
     }),
-    onResponse(status) {
+    onResponse(status, body) {
+      onAnswer?.(status, body);
       statuses[status] = (statuses[status] ?? 0) + 1;
       if (status < 500) answered += 1;
       // autocannon's own duration runs on to its next whole second.
@@ -45,6 +58,8 @@ export function sendLoad({ url, sku, requests, connections, rate, token }: Load)
   };
   const limits = { amount: requests, connections: Math.min(connections, requests), timeout: 30, bailout: requests };
   const running = autocannon({ url, requests: [request], ...limits, ...(rate && { overallRate: rate }) });
+  // What autocannon returns is both a promise and an instance, but its types say only the first.
+  signal?.addEventListener("abort", () => (running as unknown as autocannon.Instance).stop());
   return Promise.resolve(running).then(({ latency }) => ({
     statuses,
     requestsPerSecond: Math.round((answered * 1000) / (endedAt - startedAt || 1)),

@@ -19,6 +19,7 @@ const SILENCE_MS = 500;
 
 export interface LineParts {
   readonly key: string;
+  readonly tokenSuffix: string;
   readonly store: KeyStore;
   readonly inbox: Inbox;
   readonly cancellations: Cancellations;
@@ -75,7 +76,7 @@ export class Line {
   async #serve(): Promise<void> {
     const { store, inbox } = this.#parts;
     while (this.#waiters.size > 0) {
-      const token = randomUUID();
+      const token = randomUUID() + this.#parts.tokenSuffix;
       this.#token = token;
       await this.#waitForKey(token);
       inbox.forget(token);

@@ -57,6 +57,7 @@ export class Lines {
   #open(name: string, key: string, { permits, waitMs }: Terms): Line {
     const line = new Line({
       key,
+      tokenSuffix: this.#settings.tokenSuffix,
       store: this.#topology.storeFor(this.#settings.prefix + key, permits),
       inbox: this.#topology.inbox,
       cancellations: this.#cancellations,

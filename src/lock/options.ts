@@ -13,6 +13,8 @@ export interface LockOptions {
   maxWaiters?: number | undefined;
   /** A grant or a renewal counts once this many replicas have it. Default 0. */
   replicas?: number | undefined;
+  /** Names this process to whoever inspects a key: its tokens end in `@` and this name, URL-encoded. Default: none. */
+  owner?: string | undefined;
 }
 
 export interface AcquireOptions extends Pick<LockOptions, "ttlMs" | "waitMs"> {
@@ -46,6 +48,7 @@ export interface Settings {
   readonly prefix: string;
   readonly maxWaiters: number;
   readonly replicas: number;
+  readonly tokenSuffix: string;
   readonly defaults: Terms;
 }
 
@@ -64,13 +67,16 @@ const MAX_KEYS = 1000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function readSettings(options: LockOptions): Settings {
-  checkNames(options, ["ttlMs", "waitMs", "prefix", "maxWaiters", "replicas"]);
-  const { prefix = "", maxWaiters = 100_000, replicas = 0, ...defaults } = options;
+  checkNames(options, ["ttlMs", "waitMs", "prefix", "maxWaiters", "replicas", "owner"]);
+  const { prefix = "", maxWaiters = 100_000, replicas = 0, owner = "", ...defaults } = options;
   if (typeof prefix !== "string") throw wrongType("prefix", "a string", prefix);
+  if (typeof owner !== "string") throw wrongType("owner", "a string", owner);
   return {
     prefix,
     maxWaiters: whole("maxWaiters", maxWaiters, 1),
     replicas: count("replicas", replicas, 0),
+    // Encoded, because a space ends a token in Redis's queue.
+    tokenSuffix: owner && `@${encodeURIComponent(owner)}`,
     defaults: readTerms(defaults, DEFAULTS),
   };
 }

@@ -1,4 +1,4 @@
-import type { Fault, LimitPeriod } from "../stock/audit/snapshot-reader.js";
+import type { CrossCheck, Fault, LimitPeriod } from "../stock/audit/snapshot-reader.js";
 import { BUYER_CHECKS, OVER_LIMIT } from "./checks/buyers.js";
 import { CATALOGUE_CHECKS } from "./checks/catalogue.js";
 import { HOLD_CHECKS } from "./checks/holds.js";
@@ -9,7 +9,7 @@ import { parseRows } from "./rows.js";
 
 // The audit's checks that need rows grouped. MySQL does the grouping, so the audit's memory does not grow with the data.
 
-export async function crossCheck(query: Query, limit: number): Promise<Fault[]> {
+export async function crossChecks(query: Query, limit: number): Promise<CrossCheck[]> {
   const hasUsage = (await query(HAS_USAGE)).length > 0;
   const checks = {
     ...CATALOGUE_CHECKS,
@@ -18,9 +18,11 @@ export async function crossCheck(query: Query, limit: number): Promise<Fault[]> 
     ...(hasUsage && USAGE_CHECKS),
     ...BUYER_CHECKS,
   };
-  const faults: Fault[] = [];
-  for (const [code, sql] of Object.entries(checks)) faults.push(...(await faultsOf(query, code, sql, [limit])));
-  return faults;
+  return Object.entries(checks).map(
+    ([code, sql]) =>
+      () =>
+        faultsOf(query, code, sql, [limit]),
+  );
 }
 
 export function overLimit(query: Query, periods: LimitPeriod[], limit: number): Promise<Fault[]> {

@@ -1,5 +1,8 @@
 import { ConnectionPool, type Query } from "./pool.js";
 
+/** A statement over a whole ledger may take much longer than a request. */
+const AUDIT_STATEMENT_MS = 300_000;
+
 /**
  * A node's connections to MySQL, in a pool for each kind of work.
  * A round holds a lock that every node waits for, so it must never wait behind a reader.
@@ -10,8 +13,10 @@ export class Database {
   /** Short statements that no request waits for. */
   readonly background: ConnectionPool;
   readonly feed: ConnectionPool;
-  /** Long transactions that only read, such as the audit. */
+  /** Long transactions that only read, such as the report. */
   readonly snapshots: ConnectionPool;
+  /** For the audit that a node runs, which may take minutes. */
+  readonly audits: ConnectionPool;
 
   constructor(url: string, timeoutMs: number) {
     const onReadOnly = (): void => this.renew();
@@ -21,6 +26,7 @@ export class Database {
     this.background = new ConnectionPool(url, { size: 2, timeoutMs }, onReadOnly);
     this.feed = new ConnectionPool(url, { size: 3, timeoutMs }, onReadOnly);
     this.snapshots = new ConnectionPool(url, { size: 1, timeoutMs }, onReadOnly);
+    this.audits = new ConnectionPool(url, { size: 1, timeoutMs: AUDIT_STATEMENT_MS }, onReadOnly);
   }
 
   /** Runs a statement as background work. */
@@ -36,6 +42,6 @@ export class Database {
   }
 
   private get pools(): ConnectionPool[] {
-    return [this.rounds, this.reads, this.background, this.feed, this.snapshots];
+    return [this.rounds, this.reads, this.background, this.feed, this.snapshots, this.audits];
   }
 }

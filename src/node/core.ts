@@ -47,7 +47,7 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
   const reader = stockReader(database);
   const background = backgroundStore(database);
 
-  const terms = { ttlMs: settings.lockTtlMs, waitMs: requestTimeoutMs };
+  const terms = { ttlMs: settings.lockTtlMs, waitMs: requestTimeoutMs, owner: settings.nodeName };
   const redis = connectRedis(settings.redisUrl, terms, observer.failed);
   const redisWatch = new RedisWatch(redis, requestTimeoutMs);
   const optionalLock =

@@ -1,4 +1,4 @@
-import { dashboardEndpoints } from "../console/endpoints.js";
+import { liveEndpoints } from "../console/live/endpoints.js";
 import { pageEndpoints } from "../console/page-endpoints.js";
 import { actuatorEndpoints } from "../http/actuator.js";
 import { createApp } from "../http/app.js";
@@ -9,8 +9,8 @@ import { listen } from "../http/server.js";
 import { isLoopback } from "../mysql/connection.js";
 import { consoleEndpoints } from "./console.js";
 import { createCore } from "./core.js";
-import { createDashboard } from "./dashboard.js";
 import { healthCheck } from "./health.js";
+import { createLiveView } from "./live-view.js";
 import { createLogger, failureLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import type { Settings } from "./settings.js";
@@ -32,7 +32,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const core = createCore(settings, {
     committed({ entries }, size) {
       metrics.roundSize.observe(size);
-      dashboard.recorder.committed(entries);
+      liveView.recorder.committed(entries);
     },
     conflicted: () => metrics.conflicts.inc(),
     failed,
@@ -47,7 +47,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
 
   let started = false;
   const health = healthCheck(core, () => started && !stop.aborted);
-  const dashboard = createDashboard(core, settings, health);
+  const liveView = createLiveView(core, settings, health);
   const app = createApp({
     ...settings,
     hasStarted: () => started,
@@ -56,8 +56,8 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
       openApiEndpoint(routes, VERSION),
       ...pageEndpoints(settings),
-      ...dashboardEndpoints(dashboard, settings),
       ...consoleEndpoints(core, settings, { hasStarted: () => started, failed }),
+      ...liveEndpoints(liveView, settings),
       ...actuatorEndpoints({
         health,
         info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },
@@ -68,7 +68,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       answered(request) {
         const { method, route, status, ms } = request;
         metrics.requests.observe({ method, uri: route, status }, ms / 1000);
-        dashboard.recorder.answered(request);
+        liveView.recorder.answered(request);
         log.debug(request, "request");
       },
       failed,
@@ -99,7 +99,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     }
   } finally {
     ended.abort();
-    dashboard.close();
+    liveView.close();
     await succeedsWithin(SHUTDOWN_SLACK_MS, webhooks.stop());
     await succeedsWithin(SHUTDOWN_SLACK_MS, core.close());
     metrics.close();

@@ -12,3 +12,15 @@ export function pause(ms: number, { keepsAlive = true } = {}): Promise<void> {
     if (!keepsAlive) timer.unref();
   });
 }
+
+/** Starts `work` and settles as it does, or rejects as soon as `signal` has aborted. The work itself goes on. */
+export function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work()
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", abort));
+  });
+}

@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   http: ["stock"],
   console: ["lock", "stock", "client", "catalogue", "webhooks", "http"],
   node: ["lock", "stock", "webhooks", "mysql", "catalogue", "http", "console"],
-  lab: ["stack", "stock", "mysql", "http", "node"],
+  lab: ["stack", "stock", "mysql", "http", "console", "node"],
   // It loads the lab with import(), so that a production node does not.
   cli: ["lock", "stack", "stock", "catalogue", "webhooks", "mysql", "node"],
 };

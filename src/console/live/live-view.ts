@@ -1,15 +1,18 @@
 import type { Cluster, Redis } from "ioredis";
+import type { Auditor } from "./audit-runner.js";
+import { summaryOf } from "./audit-status.js";
+import { ClusterAudit } from "./cluster-audit.js";
 import { type Message, NodeBroadcast } from "./node-broadcast.js";
 import { Recorder } from "./recorder.js";
-import type { Report, ShownItem, State, Verdict } from "./state.js";
-import { type Auditor, MAX_ENTRIES_UNASKED, reachVerdict } from "./verdict.js";
+import type { Report, ShownItem, State } from "./state.js";
 
 const REPORT_EVERY_MS = 500;
 const FORGET_NODE_MS = 60_000;
 const MAX_NODES = 64;
 
-export interface LiveViewParts extends Auditor {
+export interface LiveViewParts {
   node: string;
+  auditor: Auditor;
   redis: readonly (Redis | Cluster)[];
   /** The same for all of a shop's nodes. */
   channel: string;
@@ -17,37 +20,43 @@ export interface LiveViewParts extends Auditor {
   isDemo: boolean;
   health(): Promise<Report["health"]>;
   queued(): number;
-  /** The first items, and this one. */
-  items(sku: string): Promise<ShownItem[]>;
+  /** The first `limit` items, and this one. */
+  items(sku: string, limit: number): Promise<ShownItem[]>;
+  lock(sku: string): Promise<State["lock"]>;
 }
 
 /** A look at any node wakes them all. They report to each other until nobody has looked for a while. */
 export class LiveView {
   readonly recorder: Recorder = new Recorder();
+  readonly audit: ClusterAudit;
   private readonly broadcast: NodeBroadcast;
   private readonly heard = new Map<string, { report: Report; heardAt: number }>();
   private reporting: NodeJS.Timeout | undefined;
   private health: Report["health"] = "up";
-  private verdict: Verdict | undefined;
-  private auditing: Promise<Verdict> | undefined;
 
   constructor(private readonly parts: LiveViewParts) {
     this.broadcast = new NodeBroadcast(parts.redis, parts.channel, (message) => this.hear(message));
+    this.audit = new ClusterAudit(parts.node, parts.auditor, (message) => this.broadcast.say(message));
   }
 
-  async look(sku: string): Promise<State> {
+  async look(sku: string, limit: number): Promise<State> {
     const { node, isLab, isDemo } = this.parts;
     this.watch(sku);
     this.broadcast.say({ watch: sku });
-    if (!this.auditing && Date.now() >= (this.verdict?.nextAt ?? 0)) void this.audit(MAX_ENTRIES_UNASKED);
+    this.audit.keepCurrent();
 
-    const items = await this.parts.items(sku).catch(() => null);
+    const [items, lock] = await Promise.all([
+      this.parts.items(sku, limit).catch(() => null),
+      this.parts.lock(sku).catch(() => "unknown" as const),
+    ]);
     const now = Date.now();
     const others = [...this.heard.values()].filter(({ report }) => report.node !== node);
     const reports = [{ report: this.report(), heardAt: now }, ...others];
     return {
       now,
       items,
+      lock,
+      audit: summaryOf(this.audit.status),
       reports: reports.map(({ report, heardAt }) => ({ ...report, ageMs: now - heardAt })),
       // A node hears its own reports too.
       hearsOthers: now - (this.heard.get(node)?.heardAt ?? 0) < 3 * REPORT_EVERY_MS,
@@ -56,18 +65,9 @@ export class LiveView {
     };
   }
 
-  /** Callers who ask meanwhile share one audit. */
-  audit(maxEntries: number = Infinity): Promise<Verdict> {
-    this.auditing ??= reachVerdict(this.parts, maxEntries, this.verdict).then((verdict) => {
-      this.auditing = undefined;
-      this.verdict = verdict;
-      return verdict;
-    });
-    return this.auditing;
-  }
-
   close(): void {
     clearInterval(this.reporting);
+    this.audit.close();
     this.recorder.close();
     this.broadcast.close();
   }
@@ -89,17 +89,18 @@ export class LiveView {
   }
 
   private report(): Report {
-    const { parts, health, verdict } = this;
+    const { parts, health } = this;
+    const { verdict } = summaryOf(this.audit.status);
     return { node: parts.node, at: Date.now(), health, queued: parts.queued(), verdict, ...this.recorder.recent() };
   }
 
   private hear(message: Message): void {
     if ("watch" in message) this.watch(String(message.watch));
+    else if ("audit" in message) this.audit.hear(message.audit);
+    else if ("wantsAudit" in message) this.audit.announce();
     else if (this.heard.has(message.report.node) || this.heard.size < MAX_NODES) {
       const { report } = message;
       this.heard.set(report.node, { report, heardAt: Date.now() });
-      // One node's audit does for all.
-      if (report.verdict && report.verdict.at > (this.verdict?.at ?? 0)) this.verdict = report.verdict;
     }
   }
 }

@@ -1,7 +1,8 @@
 import type { Cluster, Redis } from "ioredis";
+import type { AuditStatus } from "./audit-status.js";
 import type { Report } from "./state.js";
 
-export type Message = { watch: string } | { report: Report };
+export type Message = { watch: string } | { report: Report } | { audit: AuditStatus } | { wantsAudit: true };
 
 const MAX_MESSAGE_LENGTH = 256 * 1024;
 

@@ -2,26 +2,27 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { type LockRenewEvent, lockChannels } from "../../lock/index.js";
 import { makesOrder, type Receipt } from "../../stock/ledger.js";
 import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
-import type { Second, Turn } from "./state.js";
+import type { LeaseRecord, Report, Second } from "./state.js";
 
 /** Longer than the dashboard's freeze, so that a node wakes up still recording. */
 const WATCH_MS = 8000;
 const MAX_WATCHED_ITEMS = 10;
 const KEPT_MS = 3000;
-const MAX_TURNS = 600;
+const MAX_LEASES = 600;
 const PURCHASES = ["/stock/decrement", "/holds", "/holds/{id}/confirm"];
 
 /** Keeps this node's last few seconds while a dashboard is open, and does nothing otherwise. */
 export class Recorder {
   /** For each SKU, until when. */
   private readonly watched = new Map<string, number>();
-  private readonly latest = new Map<string, Turn>();
-  private turns: Turn[] = [];
+  private readonly latest = new Map<string, LeaseRecord>();
+  private leases: LeaseRecord[] = [];
   private seconds: Second[] = [];
+  private startedAt = 0;
 
   private readonly listeners: [channel: string, listener: (event: unknown) => void][] = [
     [lockChannels.acquire, (event) => this.begin(event as LockRenewEvent)],
-    [lockChannels.renew, (event) => this.turnOf(event)?.renewedAt.push(Date.now())],
+    [lockChannels.renew, (event) => this.leaseOf(event)?.renewedAt.push(Date.now())],
     [lockChannels.release, (event) => this.end(event, false)],
     [lockChannels.loss, (event) => this.end(event, true)],
   ];
@@ -31,7 +32,10 @@ export class Recorder {
   }
 
   watch(sku: string): void {
-    if (!this.isWatched) for (const [channel, listener] of this.listeners) subscribe(channel, listener);
+    if (!this.isWatched) {
+      this.startedAt = Date.now();
+      for (const [channel, listener] of this.listeners) subscribe(channel, listener);
+    }
     if (this.watched.has(sku) || this.watched.size < MAX_WATCHED_ITEMS) this.watched.set(sku, Date.now() + WATCH_MS);
   }
 
@@ -50,18 +54,18 @@ export class Recorder {
   committed(entries: readonly Receipt[]): void {
     if (!this.isWatched) return;
     for (const { sku } of entries.filter(makesOrder)) {
-      const turn = this.latest.get(sku);
-      if (turn) turn.orders += 1;
+      const lease = this.latest.get(sku);
+      if (lease) lease.orders += 1;
     }
   }
 
   /** Also forgets what is old, and stops recording once nobody has looked for a while. */
-  recent(): { turns: Turn[]; seconds: Second[] } {
+  recent(): Pick<Report, "turns" | "seconds" | "completeFrom"> {
     const now = Date.now();
-    this.turns = this.turns.filter(({ to }) => (to ?? now) > now - KEPT_MS).slice(-MAX_TURNS);
+    this.leases = this.leases.filter(({ to }) => (to ?? now) > now - KEPT_MS).slice(-MAX_LEASES);
     this.seconds = this.seconds.filter(({ at }) => at > now - 2 * KEPT_MS);
     for (const [sku, until] of this.watched) if (until < now) this.unwatch(sku);
-    return { turns: this.turns, seconds: this.seconds };
+    return { turns: this.leases, seconds: this.seconds, completeFrom: Math.max(this.startedAt, now - 2 * KEPT_MS) };
   }
 
   close(): void {
@@ -71,26 +75,26 @@ export class Recorder {
   private unwatch(sku: string): void {
     this.watched.delete(sku);
     this.latest.delete(sku);
-    this.turns = this.turns.filter((turn) => turn.sku !== sku);
+    this.leases = this.leases.filter((lease) => lease.sku !== sku);
     if (!this.isWatched) for (const [channel, listener] of this.listeners) unsubscribe(channel, listener);
   }
 
   private begin({ key, token }: LockRenewEvent): void {
     const sku = key.slice(LOCK_PREFIX.length);
     if (!this.watched.has(sku)) return;
-    const turn = { id: token.slice(0, 8), sku, from: Date.now(), to: null, orders: 0, renewedAt: [], lost: false };
-    this.latest.set(sku, turn);
-    this.turns.push(turn);
+    const lease = { id: token.slice(0, 8), sku, from: Date.now(), to: null, orders: 0, renewedAt: [], lost: false };
+    this.latest.set(sku, lease);
+    this.leases.push(lease);
   }
 
   private end(event: unknown, lost: boolean): void {
-    const turn = this.turnOf(event);
-    if (turn) Object.assign(turn, { to: Date.now(), lost });
+    const lease = this.leaseOf(event);
+    if (lease) Object.assign(lease, { to: Date.now(), lost });
   }
 
-  private turnOf(event: unknown): Turn | undefined {
+  private leaseOf(event: unknown): LeaseRecord | undefined {
     const { key, token } = event as LockRenewEvent;
     if (!this.watched.has(key.slice(LOCK_PREFIX.length))) return undefined;
-    return this.turns.findLast(({ id }) => token.startsWith(id));
+    return this.leases.findLast(({ id }) => token.startsWith(id));
   }
 }

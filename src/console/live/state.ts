@@ -1,7 +1,10 @@
+import type { Rules } from "../../stock/model.js";
+import type { AuditSummary, Verdict } from "./audit-status.js";
+
 // What the nodes tell the page. Times are milliseconds since 1970, each on its own node's clock.
 
 /** One lease on a watched item. */
-export interface Turn {
+export interface LeaseRecord {
   id: string;
   sku: string;
   from: number;
@@ -22,14 +25,6 @@ export interface Second {
   latencies: Record<number, number>;
 }
 
-export interface Verdict {
-  at: number;
-  /** When the next audit is worth its cost. */
-  nextAt: number;
-  outcome: "sound" | "fault" | "unchecked";
-  detail: string;
-}
-
 /** A node's last few seconds. */
 export interface Report {
   node: string;
@@ -37,12 +32,17 @@ export interface Report {
   health: "up" | "without Redis" | "no Redis" | "no MySQL" | "not ready";
   queued: number;
   seconds: Second[];
-  turns: Turn[];
+  /** `seconds` lacks nothing from this time on. Before it, a missing second is unknown, not empty. */
+  completeFrom: number;
+  turns: LeaseRecord[];
   verdict: Verdict | undefined;
 }
 
 export interface ShownItem {
   sku: string;
+  name: string | null;
+  archived: boolean;
+  rules: Rules;
   /** Means nothing if the item is unlimited. */
   remaining: number;
   unlimited: boolean;
@@ -52,10 +52,20 @@ export interface ShownItem {
   version: number;
 }
 
+/** Who has an item's lock, as Redis tells it. So it also names a node that has died. */
+export interface LockHolder {
+  /** Null for a holder that gives no name, such as an older node. */
+  node: string | null;
+  /** Until the lock is free, unless it is renewed. Null if it never expires. */
+  ttlMs: number | null;
+}
+
 export interface State {
   now: number;
-  /** The first items, and the one that was asked for. Null while MySQL is away. */
+  /** The first items, and the one that was asked for. Null while MySQL is unavailable. */
   items: ShownItem[] | null;
+  lock: LockHolder | "free" | "unknown";
+  audit: AuditSummary;
   reports: (Report & { ageMs: number })[];
   /** False while Redis does not carry the other nodes' reports. */
   hearsOthers: boolean;

@@ -7,13 +7,15 @@ export interface SnapshotReader extends Pick<Listings, "items"> {
   /** Entries in the order of their items, and then of their `seq`. Without a range, those of all items. */
   entries(range: SkuRange | undefined, page: Page<LedgerPosition>): Promise<ListedEntry[]>;
   countOrders(): Promise<number>;
-  /** The faults that show only when rows are grouped by item, hold or order: at most `limit` of each kind. */
-  crossCheck(limit: number): Promise<Fault[]>;
+  /** The checks that need rows grouped by item, hold or order. Each finds at most `limit` faults. */
+  crossChecks(limit: number): Promise<CrossCheck[]>;
   /** The sales and holds that took a buyer past a limit while it was in force. */
   overLimit(periods: LimitPeriod[], limit: number): Promise<Fault[]>;
   /** What a person can run to set an item's row back to what its ledger gives. */
   resetCommand(item: ItemRow, replayed: Replayed): string;
 }
+
+export type CrossCheck = () => Promise<Fault[]>;
 
 export type Replayed = Pick<ItemRow, "version" | "booked" | "held" | "sold" | "rules" | "unlimited" | "uses">;
 

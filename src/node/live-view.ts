@@ -1,0 +1,59 @@
+import { LiveView } from "../console/live/live-view.js";
+import type { Report, State } from "../console/live/state.js";
+import type { Health } from "../http/actuator.js";
+import type { LockState } from "../lock/index.js";
+import { withAuditLock } from "../mysql/audit-lock.js";
+import { countEntries } from "../mysql/snapshot-reader.js";
+import { audit } from "../stock/audit/audit.js";
+import { withDeadline } from "../stock/deadline.js";
+import { readSetOf } from "../stock/read-set.js";
+import { LOCK_PREFIX } from "../stock/rounds/locks.js";
+import type { Core } from "./core.js";
+import type { Settings } from "./settings.js";
+
+/** The page must go on showing the nodes while MySQL or Redis is frozen. */
+const READ_WITHIN_MS = 700;
+
+/** Connects the live view to the parts of a node. */
+export function createLiveView(core: Core, settings: Settings, health: () => Promise<Health>): LiveView {
+  const { database, reader, queues, redis } = core;
+  return new LiveView({
+    node: settings.nodeName,
+    redis: redis.clients,
+    // Shops may share a Redis, and its channels ignore the database number.
+    channel: `stocklock:dashboard:${new URL(settings.mysqlUrl).pathname.slice(1)}`,
+    isLab: settings.labUrl !== undefined,
+    isDemo: settings.demo === true,
+    health: () => health().then(inWords),
+    queued: () => queues.waiting,
+    async items(sku, limit) {
+      const reading = Promise.all([reader.items({ archived: false, limit }), reader.read(readSetOf({ skus: [sku] }))]);
+      const [first, { items }] = await withDeadline(READ_WITHIN_MS, reading, () => new Error("MySQL did not answer"));
+      const item = items.get(sku);
+      return item && !first.some((one) => one.sku === sku) ? [...first, item] : first;
+    },
+    lock: (sku) =>
+      withDeadline(READ_WITHIN_MS, redis.lock.inspect(LOCK_PREFIX + sku), () => new Error("Redis did not answer")).then(
+        holderOf,
+      ),
+    auditor: {
+      countEntries: () => countEntries(database),
+      ping: () => database.query("SELECT 1"),
+      runAlone: (onProgress, signal) => withAuditLock(database, signal, (store) => audit(store, onProgress)),
+      isSelling: () => queues.waiting > 0,
+    },
+  });
+}
+
+/** A node's tokens end in its name: see the lock's `owner`. */
+function holderOf({ holders: [holder] }: LockState): State["lock"] {
+  if (!holder) return "free";
+  const owner = holder.token.split("@")[1];
+  return { node: owner ? decodeURIComponent(owner) : null, ttlMs: Number.isFinite(holder.ttlMs) ? holder.ttlMs : null };
+}
+
+function inWords({ status, components }: Health): Report["health"] {
+  if (components?.db?.status === "DOWN") return "no MySQL";
+  if (components?.redis?.status === "DOWN") return status === "UP" ? "without Redis" : "no Redis";
+  return status === "UP" ? "up" : "not ready";
+}
