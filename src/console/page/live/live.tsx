@@ -1,6 +1,48 @@
 import type { VNode } from "preact";
-import { Empty } from "../ui/states.js";
+import { useEffect } from "preact/hooks";
+import { DEFAULT_SKU } from "../../../stock/model.js";
+import { go, param } from "../address.js";
+import { may, session } from "../session.js";
+import { Screen } from "../ui/screen.js";
+import { Problem } from "../ui/states.js";
+import { Charts } from "./charts.js";
+import { DemoButtons } from "./demo-buttons.js";
+import { ItemHeading } from "./item-heading.js";
+import { LatestEntries } from "./latest-entries.js";
+import { LockCard } from "./lock-card.js";
+import { RushStatus } from "./rush-status.js";
+import { Tiles } from "./tiles.js";
+import { useCluster } from "./use-cluster.js";
 
 export function Live(): VNode {
-  return <Empty>This is not built yet.</Empty>;
+  const asked = param("sku");
+  const sku = asked || DEFAULT_SKU;
+  const cluster = useCluster(sku);
+  const { history, state, itemState, connection, refusal } = cluster;
+  const item = itemState?.items?.find((one) => one.sku === sku);
+  const totals = state ? history.totals(state.now) : [];
+
+  // A shop without the default item starts on its first one. An address that names an item never leads to another.
+  const substitute =
+    asked || (item && !item.archived) ? undefined : itemState?.items?.find((one) => !one.archived)?.sku;
+  useEffect(() => {
+    if (substitute) go({ sku: substitute }, { replace: true });
+  }, [substitute]);
+
+  return (
+    <Screen title="Live" actions={session.value?.isDemo && <DemoButtons key={sku} item={item} />}>
+      {connection === "lost" && !refusal && (
+        <p class="problem connection-lost" role="alert">
+          Connection lost. These figures are old. Trying again…
+        </p>
+      )}
+      <Problem error={refusal} />
+      <ItemHeading sku={sku} item={item} state={itemState} />
+      {session.value?.isDemo && <RushStatus />}
+      <Tiles item={item} cluster={cluster} totals={totals} />
+      <LockCard sku={sku} cluster={cluster} />
+      <Charts totals={totals} />
+      {may.value.readBooks && item && <LatestEntries key={sku} item={item} />}
+    </Screen>
+  );
 }

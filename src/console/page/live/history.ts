@@ -1,0 +1,109 @@
+import type { LeaseRecord, Report, State } from "../../live/state.js";
+import { sumSeconds, type Totals } from "./totals.js";
+
+/** Nodes report twice a second, and the page asks as often. This allows for one lost answer. */
+export const SILENT_AFTER_MS = 1700;
+/** The same for a node that hears the others, without the page's delays. */
+const REPORT_OVERDUE_MS = 1200;
+export const CHARTED_SECONDS = 60;
+const KEPT_MS = 65_000;
+const FORGET_NODE_MS = 600_000;
+/** By then every node has reported the whole of a second. */
+const SECOND_COMPLETE_MS = 1600;
+
+export interface Lease extends LeaseRecord {
+  /** Redis named this node as the holder while the node was silent. */
+  isStuck?: boolean;
+}
+
+export interface NodeHistory {
+  report: Report;
+  /** On the page's own clock. */
+  heardAt: number;
+  leases: Map<string, Lease>;
+  seconds: Map<number, Report["seconds"][number]>;
+}
+
+/** Puts together what any node has told. So behind nginx every node shows, even while they cannot hear each other. */
+export class History {
+  private readonly byName = new Map<string, NodeHistory>();
+  /** The seconds of which the page knows all. Any other is a gap, not a second without orders. */
+  private readonly complete = new Set<number>();
+
+  get nodes(): NodeHistory[] {
+    return [...this.byName.values()].sort((a, b) =>
+      a.report.node.localeCompare(b.report.node, "en", { numeric: true }),
+    );
+  }
+
+  add(state: State, sku: string): void {
+    for (const report of state.reports) this.addReport(report);
+    this.noteCompleteSeconds(state);
+    this.noteStuckLock(state, sku);
+    this.forget(state.now);
+  }
+
+  /** For each charted second, oldest first. Null if it is not known. */
+  totals(now: number): (Totals | null)[] {
+    const last = startOfSecond(now - SECOND_COMPLETE_MS);
+    const { nodes } = this;
+    return Array.from({ length: CHARTED_SECONDS }, (_, index) => {
+      const at = last - (CHARTED_SECONDS - 1 - index) * 1000;
+      return this.complete.has(at) ? sumSeconds(nodes.flatMap(({ seconds }) => seconds.get(at) ?? [])) : null;
+    });
+  }
+
+  /** The starts of the charted seconds that are not known. */
+  gaps(now: number): number[] {
+    const last = startOfSecond(now - SECOND_COMPLETE_MS - REPORT_OVERDUE_MS);
+    return Array.from({ length: CHARTED_SECONDS }, (_, ago) => last - ago * 1000).filter(
+      (at) => !this.complete.has(at),
+    );
+  }
+
+  private addReport(report: State["reports"][number]): void {
+    const known = this.byName.get(report.node);
+    if (known && known.report.at >= report.at) return;
+    const { leases, seconds }: Pick<NodeHistory, "leases" | "seconds"> = known ?? {
+      leases: new Map(),
+      seconds: new Map(),
+    };
+    // A node that was killed never ends its last lease.
+    for (const lease of leases.values()) lease.to ??= known?.report.at ?? lease.from;
+    for (const lease of report.turns) leases.set(lease.id, lease);
+    for (const second of report.seconds) seconds.set(second.at, second);
+    this.byName.set(report.node, { report, heardAt: performance.now() - report.ageMs, leases, seconds });
+  }
+
+  /** A silent node sells nothing. But while the nodes cannot hear each other, any of them may be selling. */
+  private noteCompleteSeconds({ reports, hearsOthers }: State): void {
+    const needed: Report[] = hearsOthers
+      ? reports.filter(({ ageMs }) => ageMs < REPORT_OVERDUE_MS)
+      : this.nodes.map(({ report }) => report);
+    const from = Math.max(...needed.map((report) => report.completeFrom));
+    const to = Math.min(...needed.map((report) => report.at));
+    for (let at = Math.ceil(from / 1000) * 1000; at + 1000 <= to; at += 1000) this.complete.add(at);
+  }
+
+  private noteStuckLock({ lock, now, hearsOthers }: State, sku: string): void {
+    const holder = typeof lock === "object" && this.byName.get(lock.node ?? "");
+    if (!holder || !hearsOthers || now - holder.report.at < REPORT_OVERDUE_MS) return;
+    const from = holder.report.at;
+    const id = `stuck ${from} ${sku}`;
+    holder.leases.set(id, { id, sku, from, to: now, orders: 0, renewedAt: [], lost: false, isStuck: true });
+  }
+
+  private forget(now: number): void {
+    const oldest = now - KEPT_MS;
+    for (const at of this.complete) if (at < oldest) this.complete.delete(at);
+    for (const [name, { report, leases, seconds }] of this.byName) {
+      for (const { id, to } of leases.values()) if ((to ?? now) < oldest) leases.delete(id);
+      for (const at of seconds.keys()) if (at < oldest) seconds.delete(at);
+      if (report.at < now - FORGET_NODE_MS) this.byName.delete(name);
+    }
+  }
+}
+
+function startOfSecond(time: number): number {
+  return Math.floor(time / 1000) * 1000;
+}

@@ -1,0 +1,99 @@
+import { useEffect, useState } from "preact/hooks";
+import { StocklockError } from "../../../client/index.js";
+import { Transport } from "../../../client/transport.js";
+import type { State } from "../../live/state.js";
+import { SERVICE_URL, token } from "../session.js";
+import { History, SILENT_AFTER_MS } from "./history.js";
+import { useVisibleSince } from "./use-visible-since.js";
+
+const POLL_EVERY_MS = 500;
+const POLL_TIMEOUT_MS = 4000;
+/** Polls overlap, so that a slow or frozen node holds up only its own. A browser has six connections to a host. */
+const MAX_OPEN_POLLS = 4;
+
+export interface Cluster {
+  history: History;
+  /** The latest answer, whichever item it was about. */
+  state: State | undefined;
+  /** The same, but only if it was about the chosen item. */
+  itemState: State | undefined;
+  /** `waiting`: the page has only just begun to ask, or its tab has just come back. */
+  connection: "current" | "waiting" | "lost";
+  /** Why the service refuses to answer, if it does. */
+  refusal: StocklockError | undefined;
+}
+
+interface Answer {
+  sku: string;
+  state: State;
+  receivedAt: number;
+}
+
+/** Keeps asking how the nodes and this item are. A hidden tab does not ask, and so costs the nodes nothing. */
+export function useCluster(sku: string): Cluster {
+  const [history] = useState(() => new History());
+  const [answer, setAnswer] = useState<Answer>();
+  const [refused, setRefused] = useState<{ sku: string; error: StocklockError }>();
+  const visibleSince = useVisibleSince();
+
+  useEffect(() => {
+    function onState(state: State): void {
+      history.add(state, sku);
+      setAnswer({ sku, state, receivedAt: performance.now() });
+      setRefused(undefined);
+    }
+    return poll(sku, onState, (error) => setRefused({ sku, error }));
+  }, [sku]);
+
+  return {
+    history,
+    state: answer?.state,
+    itemState: answer?.sku === sku ? answer.state : undefined,
+    connection: connectionOf(answer?.receivedAt ?? -Infinity, visibleSince),
+    refusal: refused?.sku === sku ? refused.error : undefined,
+  };
+}
+
+function connectionOf(answeredAt: number, visibleSince: number): Cluster["connection"] {
+  const now = performance.now();
+  if (now - answeredAt < SILENT_AFTER_MS) return "current";
+  return answeredAt < visibleSince && now - visibleSince < POLL_TIMEOUT_MS ? "waiting" : "lost";
+}
+
+/** Returns the function that stops it. */
+function poll(sku: string, onState: (state: State) => void, onRefusal: (error: StocklockError) => void): () => void {
+  // With its cache in use, a browser holds a request back until the last one for the same address is answered.
+  const uncached: typeof fetch = (url, request) => fetch(url, { ...request, cache: "no-store" });
+  const transport = new Transport({
+    url: SERVICE_URL,
+    token: token.value,
+    timeoutMs: POLL_TIMEOUT_MS,
+    fetch: uncached,
+  });
+  const stopping = new AbortController();
+  const query = { sku, limit: 1, signal: stopping.signal };
+  let [sent, latestAnswered, open] = [0, 0, 0];
+
+  async function ask(): Promise<void> {
+    if (document.hidden || open >= MAX_OPEN_POLLS) return;
+    const number = ++sent;
+    open += 1;
+    try {
+      const state = await transport.get<State>("/dashboard/state", query);
+      if (number < latestAnswered) return;
+      latestAnswered = number;
+      onState(state);
+    } catch (error) {
+      if (error instanceof StocklockError && error.status < 500) onRefusal(error);
+    } finally {
+      open -= 1;
+    }
+  }
+
+  void ask();
+  const timer = setInterval(ask, POLL_EVERY_MS);
+  return () => {
+    clearInterval(timer);
+    stopping.abort();
+  };
+}

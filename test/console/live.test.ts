@@ -1,0 +1,234 @@
+import { Redis } from "ioredis";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { RedisLock } from "../../src/lock/index.js";
+import { client, clientsOf, times } from "../support/client.js";
+import { startTestStack } from "../support/stack.js";
+import { loseAnswers, open, PHONE } from "./browser.js";
+
+const STOCK = ".tile:has-text('In stock') strong";
+const HEALTH = ".node .badge";
+const STATE = "**/dashboard/state*";
+
+function setHidden(page, hidden) {
+  return page.evaluate((value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, hidden);
+}
+
+describe("in a demo of three nodes", () => {
+  let stack;
+  let api;
+  beforeAll(async () => {
+    stack = await startTestStack({ env: { DEMO: "true" } });
+    ({ api } = clientsOf(stack));
+    await api.set("default", { remaining: 77 });
+  });
+  afterAll(() => stack?.stop());
+  const watch = (sku, options = {}) =>
+    open(`${stack.url}/?sku=${encodeURIComponent(sku)}`, { token: stack.adminToken, ...options });
+
+  test("the nodes say nothing to each other until someone looks", async () => {
+    const redis = new Redis(stack.redisUrl);
+    onTestFinished(() => redis.disconnect());
+    const heard = [];
+    await redis.on("pmessage", (_pattern, _channel, text) => heard.push(text)).psubscribe("stocklock:dashboard:*");
+    await api.buy({ sku: await api.newItem(1) });
+    await redis.ping();
+    expect(heard).toEqual([]);
+    await api.get("/dashboard/state");
+    await expect.poll(() => heard.join()).toMatch(/(?=.*node1)(?=.*node2)/);
+  });
+
+  test("each change names its item first, and happens once after two clicks or a lost answer", async () => {
+    const sku = await api.newItem(5, { name: "Mug" });
+    const { page, shows, press } = await watch(sku, { prepare: (page) => page.clock.install() });
+    await press("Buy one");
+    await shows("dialog").toContain(`1 unit of “Mug” (${sku})`);
+    expect((await api.item(sku)).remaining).toBe(5);
+    await page.getByRole("button", { name: "Buy", exact: true }).evaluate((button) => [button.click(), button.click()]);
+    await shows(STOCK).toBe("4");
+    await shows(".node small").toContain("1 order, 1 lease");
+
+    await press("Add 10,000");
+    await shows("dialog").toContain(`10,000 made-up units to the real stock of “Mug” (${sku})`);
+    const restore = await loseAnswers(page, "**/restock");
+    await press("Add");
+    await shows(STOCK).toBe("10,004");
+    await page.clock.fastForward(15_000);
+    await shows("dialog .problem").toContain("No answer came");
+    await restore();
+    await press("Add");
+    await shows(".notice").toContain("Added 10,000 units to “Mug”");
+    expect((await api.ledger(sku)).map(({ type }) => type)).toEqual(["set", "sale", "restock"]);
+  });
+
+  test("any of 150 items can be chosen by keyboard, the address keeps it, and no figure is another item's", async () => {
+    await times(150, (index) => api.set(`size-${100 + index}`, { remaining: index }));
+    const { page, shows, type } = await watch("");
+    await shows(STOCK).toBe("77");
+
+    await page.route("**/dashboard/state?sku=size-249*", () => {});
+    await type("Watch another item", "size-249");
+    await shows("[role=option]").toMatch(/^size-249\s*$/);
+    await page.keyboard.press("Enter");
+    await shows(".live-item h2").toBe("size-249");
+    expect(await page.innerText(STOCK)).toBe("–");
+    expect(await page.locator("table, button:text('Buy one')").count()).toBe(0);
+
+    await page.unrouteAll({ behavior: "ignoreErrors" });
+    await page.reload();
+    await shows(STOCK).toBe("149");
+    await page.goBack();
+    await shows(STOCK).toBe("77");
+  });
+
+  test("without a token one can look and buy, but sees no buyer and changes nothing else", async () => {
+    const sku = await api.newItem(undefined, { unlimited: true });
+    await api.buy({ sku, buyer: "private-person" });
+    const { page, shows, press } = await watch(sku, { token: undefined });
+    await shows(STOCK).toBe("Unlimited");
+    await shows("main button").toBe("Buy one");
+    await press("Buy one");
+    await press("Buy");
+    await shows(".notice").toMatch(/node\d sold you 1 unit/);
+
+    const stranger = client(stack.url);
+    expect(JSON.stringify((await stranger.get("/dashboard/state")).body) + (await page.content())).not.toContain(
+      "private-person",
+    );
+    for (const path of ["audit", "audit/start", "lab?action=rush"])
+      expect((await stranger.post(`/dashboard/${path}`)).status).toBe(401);
+    expect((await stranger.get("/dashboard/audit")).status).toBe(401);
+
+    await page.goto(`${stack.url}/?sku=misspelt`);
+    await shows(".live-item").toContain("There is no such item.");
+  });
+
+  test("a closed sale says closed, and a rush in which every request fails says what happened", async () => {
+    const sku = await api.newItem(5, { rules: { closesAt: "2020-01-01T00:00:00Z" } });
+    const { page, shows, press } = await watch(sku);
+    await shows(".live-item .badge").toBe("Closed");
+    await press("Start a rush");
+    await shows("dialog").toContain(`2,000 real orders for “${sku}”`);
+    await press("Start");
+    await shows(".rush").toMatch(/ended without a sale: 0 orders, 20\d refused, 0 failed.*its sale is closed/);
+
+    await page.route("**/stock/decrement", (route) => route.abort());
+    await press("Start a rush");
+    await press("Start");
+    await shows(".rush").toMatch(/ended without a sale: 0 orders, 0 refused, \d failed.*no answer came/);
+  });
+
+  test("answers that take 1.3 s work", async () => {
+    const sku = await api.newItem(5);
+    async function slowDown(page) {
+      const network = await page.context().newCDPSession(page);
+      await network.send("Network.enable");
+      const conditions = { offline: false, latency: 1300, downloadThroughput: -1, uploadThroughput: -1 };
+      await network.send("Network.emulateNetworkConditions", conditions);
+    }
+    const { page, shows } = await watch(sku);
+    await shows(STOCK).toBe("5");
+    await slowDown(page);
+    await api.buy({ sku, buyer: "patient" });
+    await shows("table").toContain("patient");
+    await shows(STOCK).toBe("4");
+    await shows(HEALTH).toBe("up|up|up");
+    await shows(".connection-lost").toBe("");
+  });
+
+  test("a lost connection or a hidden tab draws a gap, not zeros, and a hidden tab asks nothing", async () => {
+    const sku = await api.newItem(100);
+    const [offline, hidden] = await Promise.all([watch(sku), watch(sku)]);
+    const chart = ({ page }) => expect.poll(() => page.locator(".chart [role=img]").first().getAttribute("aria-label"));
+    for (const tab of [offline, hidden]) await chart(tab).toMatch(/^\d+ orders? in [1-9]/);
+
+    await offline.page.route(STATE, (route) => route.abort());
+    await setHidden(hidden.page, true);
+    await offline.shows(".connection-lost").toContain("Connection lost");
+    const asked = [];
+    hidden.page.on("request", (request) => asked.push(request.url()));
+    const { orderId, createdAt } = (await api.buy({ sku })).body;
+    // Until the nodes no longer tell of that order's second.
+    const completeFrom = async () => (await api.get("/dashboard/state")).body.reports[0].completeFrom;
+    await expect.poll(completeFrom).toBeGreaterThan(Date.parse(createdAt) + 500);
+    expect([typeof orderId, asked]).toEqual(["string", []]);
+
+    await offline.page.unrouteAll();
+    await setHidden(hidden.page, false);
+    for (const tab of [offline, hidden]) await chart(tab).toMatch(/and a gap of \d seconds?$/);
+  });
+
+  test("on a phone, in the dark: text stays text, long names differ, and a lost connection stays on screen", async () => {
+    const name = `${"Organic cotton T-shirt, midnight blue, ".repeat(2)}size`;
+    const [sku, buyer] = ['<img src=x onerror="throw 1">', `<b>${"x".repeat(120)}</b>`];
+    await api.set(sku, { remaining: 5, name: `${name} S` });
+    await api.set("shirt-m", { remaining: 5, name: `${name} M` });
+    await api.buy({ sku, buyer });
+    const { page, shows, type, isAccessible } = await watch(sku, { ...PHONE, colorScheme: "dark" });
+    await shows("table").toContain(buyer);
+    await shows(".live-item h2 a").toBe(`${name} S`);
+    expect(await page.locator("img, table b").count()).toBe(0);
+    await isAccessible("live-phone");
+
+    await type("Watch another item", "Organic");
+    await shows("[role=option] bdi").toBe(`${name} S|${name} M`);
+    const cutShort = (all) => all.filter((one) => one.scrollWidth > one.clientWidth).length;
+    expect(await page.locator("[role=option], .live-item h2").evaluateAll(cutShort)).toBe(0);
+    await page.keyboard.press("Escape");
+
+    await page.locator("table tr").last().scrollIntoViewIfNeeded();
+    await page.route(STATE, (route) => route.abort());
+    await shows(".connection-lost").toContain("Connection lost");
+    const { y, height } = await page.locator(".connection-lost").boundingBox();
+    expect([await page.evaluate("scrollY > 500"), y >= 0, y + height < PHONE.viewport.height]).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    await isAccessible("live-phone-lost");
+  });
+
+  test("a frozen node shows as silent, a dead one with its lock, and three dead ones within 2 s", async () => {
+    const sku = await api.newItem(5);
+    const { page, shows, isAccessible } = await watch(sku, { prepare: (page) => page.clock.install() });
+    await shows(HEALTH).toBe("up|up|up");
+    await isAccessible("live");
+
+    // A lock in a node's name. The test of the lab freezes a node that has taken one itself.
+    const redis = new Redis(stack.redisUrl);
+    const lock = new RedisLock(redis, { owner: "node2" });
+    onTestFinished(() => lock.close().then(() => redis.disconnect()));
+    stack.nodes[1].freeze();
+    await shows(HEALTH).toBe("up|silent|up");
+    await lock.acquire(`lock:stock:${sku}`, { renew: false, ttlMs: 60_000 });
+    await stack.nodes[1].kill();
+    await shows(".holder").toMatch(/^node2 has the lock, but is silent. It expires in \d+ s.$/);
+
+    // The page's clock stands still, and then moves by exactly 2 s.
+    await page.clock.pauseAt((await page.evaluate("Date.now()")) + 1000);
+    await Promise.all(stack.nodes.map((node) => node.kill()));
+    await page.clock.runFor(2000);
+    await shows(HEALTH).toBe("silent|silent|silent");
+    await shows(".connection-lost").toContain("Connection lost");
+
+    await page.clock.resume();
+    await stack.nodes[0].start();
+    await shows(HEALTH).toBe("up|silent|silent");
+    await shows(".connection-lost").toBe("");
+  });
+});
+
+test("without DEMO no button makes up orders or stock, and with API_TOKEN looking needs another token", async () => {
+  const stack = await startTestStack({ nodeCount: 1, env: { API_TOKEN: "shop" } });
+  onTestFinished(() => stack.stop());
+  const { api } = clientsOf(stack);
+  await api.set("first", { remaining: 5 });
+  const { page, shows } = await open(`${stack.url}/`, { token: stack.adminToken });
+  await shows(STOCK).toBe("5");
+  expect(page.url()).toBe(`${stack.url}/?sku=first`);
+  await shows("main button").toBe("");
+  expect((await api.post("/dashboard/lab?action=kill&node=node1")).status).toBe(404);
+  expect((await client(stack.url, "shop").get("/dashboard/state")).status).toBe(401);
+});
