@@ -112,7 +112,7 @@ describe("in a demo of three nodes", () => {
     await press("Start a rush");
     await shows("dialog").toContain(`2,000 real orders for “${sku}”`);
     await press("Start");
-    await shows(".rush").toMatch(/ended without a sale: 0 orders, 20\d refused, 0 failed.*its sale is closed/);
+    await shows(".rush").toMatch(/ended without a sale: 0 orders, 5\d refused, 0 failed.*its sale is closed/);
 
     await page.route("**/stock/decrement", (route) => route.abort());
     await press("Start a rush");

@@ -2,7 +2,7 @@
 
 export const LAB_RUSH = { buyers: 10_000, perSecond: 500 } as const;
 /** A rush ends early if none of this many could buy. */
-const GIVE_UP_AFTER = 200;
+const GIVE_UP_AFTER = 50;
 
 export interface Rush {
   sku: string;

@@ -18,7 +18,7 @@ export function AuditCard(): VNode {
   const load = useLoad([], (signal) => endpoints.value.get<AuditStatus>("/dashboard/audit", { signal }), READ_EVERY_MS);
   const start = useTask(async () => {
     await writeOnce(["audit"], (options) => endpoints.value.write("POST", "/dashboard/audit/start", {}, options));
-    announce("The audit is asked for. Sales go on meanwhile.", "plain");
+    announce("The audit is starting. Sales go on meanwhile.", "plain");
   });
   const button = may.value.manage && (
     <button type="button" aria-busy={start.isBusy} onClick={start.run}>

@@ -15,7 +15,7 @@ export function AuditFindings({ result }: { result: AuditResult }): VNode {
             ? "Sound: the ledger accounts for all the stock."
             : `${count(faultCount, "fault")} found. Show this to the shop's engineer.`}
         </p>
-        <small>
+        <small class="audit-scope">
           {count(items, "item")}, {count(orders, "order")} and {count(entries, "ledger entry", "ledger entries")},
           checked on {timeWithZone(verdict.at)}.
         </small>

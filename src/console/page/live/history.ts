@@ -10,6 +10,13 @@ const KEPT_MS = 65_000;
 const FORGET_NODE_MS = 600_000;
 /** By then every node has reported the whole of a second. */
 const SECOND_COMPLETE_MS = 1600;
+/** How far back a report is sure to have every lease. */
+const LEASES_REPORTED_MS = 2500;
+
+export interface Gap {
+  from: number;
+  to: number;
+}
 
 export interface Lease extends LeaseRecord {
   /** Redis named this node as the holder while the node was silent. */
@@ -29,6 +36,9 @@ export class History {
   private readonly byName = new Map<string, NodeHistory>();
   /** The seconds of which the page knows all. Any other is a gap, not a second without orders. */
   private readonly complete = new Set<number>();
+  private latest: { sku: string; now: number } | undefined;
+  /** The times for which the chosen item's leases are not known. */
+  leaseGaps: Gap[] = [];
 
   get nodes(): NodeHistory[] {
     return [...this.byName.values()].sort((a, b) =>
@@ -39,6 +49,7 @@ export class History {
   add(state: State, sku: string): void {
     for (const report of state.reports) this.addReport(report);
     this.noteCompleteSeconds(state);
+    this.noteLeaseGap(state, sku);
     this.noteStuckLock(state, sku);
     this.forget(state.now);
   }
@@ -51,14 +62,6 @@ export class History {
       const at = last - (CHARTED_SECONDS - 1 - index) * 1000;
       return this.complete.has(at) ? sumSeconds(nodes.flatMap(({ seconds }) => seconds.get(at) ?? [])) : null;
     });
-  }
-
-  /** The starts of the charted seconds that are not known. */
-  gaps(now: number): number[] {
-    const last = startOfSecond(now - SECOND_COMPLETE_MS - REPORT_OVERDUE_MS);
-    return Array.from({ length: CHARTED_SECONDS }, (_, ago) => last - ago * 1000).filter(
-      (at) => !this.complete.has(at),
-    );
   }
 
   private addReport(report: State["reports"][number]): void {
@@ -85,6 +88,16 @@ export class History {
     for (let at = Math.ceil(from / 1000) * 1000; at + 1000 <= to; at += 1000) this.complete.add(at);
   }
 
+  /** The nodes record an item's leases only while someone watches that item. */
+  private noteLeaseGap({ now, reports }: State, sku: string): void {
+    const { latest } = this;
+    this.latest = { sku, now };
+    if (latest?.sku !== sku) this.leaseGaps = [{ from: 0, to: now }];
+    else if (now - latest.now > LEASES_REPORTED_MS) {
+      this.leaseGaps.push({ from: latest.now, to: Math.max(now - LEASES_REPORTED_MS, reports[0]?.completeFrom ?? 0) });
+    }
+  }
+
   private noteStuckLock({ lock, now, hearsOthers }: State, sku: string): void {
     const holder = typeof lock === "object" && this.byName.get(lock.node ?? "");
     if (!holder || !hearsOthers || now - holder.report.at < REPORT_OVERDUE_MS) return;
@@ -95,6 +108,7 @@ export class History {
 
   private forget(now: number): void {
     const oldest = now - KEPT_MS;
+    this.leaseGaps = [{ from: 0, to: oldest }, ...this.leaseGaps.filter(({ to }) => to > oldest)];
     for (const at of this.complete) if (at < oldest) this.complete.delete(at);
     for (const [name, { report, leases, seconds }] of this.byName) {
       for (const { id, to } of leases.values()) if ((to ?? now) < oldest) leases.delete(id);

@@ -27,7 +27,7 @@ export function LockCard({ sku, cluster }: { sku: string; cluster: Cluster }): V
   const isPaused = useSignal(false);
   const end = useRef(0);
   if (state && !isPaused.value) end.current = state.now - REPORT_LAG_MS;
-  const period: TimeWindow = { end: end.current, spanMs: Number(span.value), gaps: history.gaps(state?.now ?? 0) };
+  const period: TimeWindow = { end: end.current, spanMs: Number(span.value), gaps: history.leaseGaps };
   const holder = holderInWords(cluster);
 
   const controls = (

@@ -1,5 +1,5 @@
 import { color } from "../ui/chart.js";
-import type { Lease, NodeHistory } from "./history.js";
+import type { Gap, Lease, NodeHistory } from "./history.js";
 
 const BAR_MARGIN = 6;
 const LETTER_WIDTH = 7;
@@ -8,8 +8,7 @@ const LETTER_WIDTH = 7;
 export interface TimeWindow {
   end: number;
   spanMs: number;
-  /** The starts of the seconds that are not known. */
-  gaps: number[];
+  gaps: Gap[];
 }
 
 export type EndedLease = Lease & { to: number };
@@ -32,7 +31,7 @@ export function drawTimeline(canvas: HTMLCanvasElement, leases: EndedLease[], { 
   const x = (time: number): number => Math.min(width, Math.max(0, width * (1 - (end - time) / spanMs)));
 
   pen.fillStyle = color("line");
-  for (const at of gaps) pen.fillRect(Math.round(x(at)), 0, Math.round(x(at + 1000)) - Math.round(x(at)), height);
+  for (const { from, to } of gaps) pen.fillRect(x(from), 0, x(to) - x(from), height);
 
   for (const lease of leases) {
     const [left, length] = [x(lease.from), Math.max(lease.lost ? 3 : 0.5, x(lease.to) - x(lease.from))];
