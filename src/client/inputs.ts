@@ -63,6 +63,8 @@ export interface ItemInput {
   name?: string | null;
   /** Refuse with `stock_changed` unless this many remain. */
   expectedRemaining?: number;
+  /** Refuse with `item_exists` if there is such an item, even an archived one. */
+  onlyIfNew?: boolean;
   rules?: RulesInput | null;
   uses?: readonly LineInput[];
 }

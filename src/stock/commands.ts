@@ -31,7 +31,7 @@ export interface SetStock {
   /** For an import: this many more than there are. */
   add?: number;
   /** For an import: an item that exists is left alone. */
-  onlyIfNew?: true;
+  onlyIfNew?: boolean;
   unlimited?: boolean;
   name?: string;
   expectedRemaining?: number;

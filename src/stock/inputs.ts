@@ -124,6 +124,7 @@ export const setStock: Input<Omit<SetStock, "type">> = z
     unlimited: flag.optional(),
     name: optional(text(255)),
     expectedRemaining: stock.optional(),
+    onlyIfNew: flag.optional().describe("Refuse with item_exists if there is such an item, even an archived one"),
     rules: nestedRules.optional(),
     uses: listOfLines(0, MAX_USES).optional(),
   })

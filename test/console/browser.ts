@@ -67,3 +67,12 @@ export async function loseAnswers(page, pattern) {
   });
   return () => page.unrouteAll({ behavior: "ignoreErrors" });
 }
+
+/** The next request that matches reaches the service, but a proxy loses its answer and asks for a long pause. */
+export function loseOneAnswer(page, pattern) {
+  const lose = async (route) => {
+    await route.fetch();
+    await route.fulfill({ status: 504, headers: { "retry-after": "600" } });
+  };
+  return page.route(pattern, lose, { times: 1 });
+}

@@ -6,35 +6,15 @@ import { delimiter, join, relative } from "node:path";
 import mysql from "mysql2/promise";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../src/stack/ports.js";
-import { findOnPath, findServer } from "../../src/stack/programs.js";
+import { findServer } from "../../src/stack/programs.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { startServer } from "../../src/stack/server.js";
+import { composeConfig, type Service, type Services } from "../support/compose.js";
 import { rootUrl, tempDir } from "../support/stack.js";
 import { replayDockerfile } from "./dockerfile.js";
 import { buyOne, run } from "./support.js";
 
-interface Service {
-  environment: Record<string, string>;
-  ports: { host_ip: string; published: string; target: number }[];
-  image?: string;
-  volumes: { type: string; source: string; target: string; bind?: { selinux?: string } }[];
-  depends_on?: Record<string, { condition: string }>;
-  healthcheck: { test: string[] };
-  command: string[];
-}
-type Services = Record<"nginx" | "node1" | "node2" | "node3" | "redis" | "mysql", Service>;
-
 const NODES = ["node1", "node2", "node3"] as const;
-
-/** The services as compose resolves them, with these variables and no .env. */
-async function composeConfig(variables = {}): Promise<Services> {
-  const args = ["--env-file", "/dev/null", "config", "--format", "json"];
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...variables };
-  const { stdout } = findOnPath("docker-compose")
-    ? await run("docker-compose", args, undefined, env)
-    : await run("docker", ["compose", ...args], undefined, env);
-  return JSON.parse(stdout).services;
-}
 
 function eachService<T>(services: Services, pick: (service: Service) => T) {
   return Object.fromEntries(Object.entries(services).map(([name, service]) => [name, pick(service)]));

@@ -33,7 +33,7 @@ const lines = [{ sku: "cap", quantity: 2 }];
 const parties = { buyer: "ann", reference: "cart-1" };
 const purchase = { sku: "cap", quantity: 1, lines, ...parties };
 const rules = { limitPerBuyer: 1, opensAt: new Date(0), closesAt: "2030-01-01T00:00:00Z" };
-const counts = { remaining: 1, onHand: 1, unlimited: false, expectedRemaining: 1 };
+const counts = { remaining: 1, onHand: 1, unlimited: false, expectedRemaining: 1, onlyIfNew: false };
 const page = { after: "a", limit: 5 };
 const next = z.string().nullable();
 

@@ -1,6 +1,110 @@
 import type { VNode } from "preact";
-import { Empty } from "../ui/states.js";
+import type { Item } from "../../../client/index.js";
+import { go, param } from "../address.js";
+import { shop } from "../api.js";
+import { figure } from "../format.js";
+import { may } from "../session.js";
+import { DialogButton } from "../ui/dialog.js";
+import { DownloadButton } from "../ui/download-button.js";
+import { Checkbox, TextField, useFieldOf } from "../ui/fields.js";
+import { ItemLink, Link } from "../ui/link.js";
+import { Pager } from "../ui/pager.js";
+import { Badge, Card, Screen } from "../ui/screen.js";
+import { Empty, Loaded } from "../ui/states.js";
+import { Table } from "../ui/table.js";
+import { useLoad } from "../ui/use-load.js";
+import { CreateItem } from "./create-item.js";
+import { type Catalogue, saleState, withUsedItems } from "./sale-state.js";
+
+const PAGE_SIZE = 50;
+
+interface Filter {
+  search: string;
+  archived: boolean;
+}
 
 export function ItemsScreen(): VNode {
-  return <Empty>This is not built yet.</Empty>;
+  const filter = { search: param("search"), archived: param("archived") === "true" };
+  const after = param("after");
+  const load = useLoad([filter, after], async (signal) => {
+    const query = { ...filter, search: filter.search || undefined, after: after || undefined };
+    const page = await shop.value.itemPage({ ...query, limit: PAGE_SIZE, signal });
+    return { ...page, catalogue: await withUsedItems(page.items, signal) };
+  });
+  return (
+    <Screen title="Items" actions={<Actions />}>
+      <Card title={filter.archived ? "Archived items" : "Catalogue"}>
+        <SearchForm filter={filter} />
+        <Loaded load={load}>
+          {({ items, catalogue, next }) => (
+            <>
+              {items.length > 0 ? <ItemTable items={items} catalogue={catalogue} /> : <Empty>{whyEmpty(filter)}</Empty>}
+              <Pager label="items" next={next} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </Screen>
+  );
+}
+
+function Actions(): VNode {
+  const { readBooks, manage } = may.value;
+  return (
+    <>
+      {readBooks && <DownloadButton label="Export" path="dashboard/export" fileName="items.csv" />}
+      {manage && (
+        <>
+          <Link class="button" to={{ page: "import" }}>
+            Import
+          </Link>
+          <DialogButton label="New item" class="primary">
+            {(close) => <CreateItem onClose={close} />}
+          </DialogButton>
+        </>
+      )}
+    </>
+  );
+}
+
+function SearchForm({ filter }: { filter: Filter }): VNode {
+  const search = useFieldOf(filter.search);
+  const archived = useFieldOf(filter.archived);
+  function submit(event: Event): void {
+    event.preventDefault();
+    go({ page: "items", search: search.value.trim(), archived: archived.value ? "true" : "" });
+  }
+  return (
+    <form class="row" aria-label="Search the items" onSubmit={submit}>
+      <TextField label="Name or SKU" type="search" value={search} />
+      <Checkbox label="Archived" value={archived} />
+      <button type="submit">Search</button>
+    </form>
+  );
+}
+
+function ItemTable({ items, catalogue }: { items: Item[]; catalogue: Catalogue }): VNode {
+  return (
+    <Table
+      label="Items"
+      rows={items}
+      columns={[
+        { title: "Item", cell: (item) => <ItemLink {...item} /> },
+        { title: "State", cell: (item) => <Badge {...saleState(item, catalogue)} /> },
+        {
+          title: "Available",
+          kind: "figure",
+          cell: ({ available }) => (available === null ? "Unlimited" : figure(available)),
+        },
+        { title: "Held", kind: "figure", cell: ({ held }) => figure(held) },
+        { title: "Sold", kind: "figure", cell: ({ sold }) => figure(sold) },
+      ]}
+    />
+  );
+}
+
+function whyEmpty({ search, archived }: Filter): string {
+  if (search) return `No ${archived ? "archived item" : "item"} has “${search}” in its name or SKU.`;
+  if (archived) return "No item is archived.";
+  return may.value.manage ? "There are no items yet. Create one, or import a file." : "There are no items yet.";
 }

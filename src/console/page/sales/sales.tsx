@@ -1,6 +1,15 @@
 import type { VNode } from "preact";
-import { Empty } from "../ui/states.js";
+import { AuditCard } from "../audit/audit-card.js";
+import { Screen } from "../ui/screen.js";
+import { ReportCard } from "./report.js";
+import { WebhooksCard } from "./webhooks.js";
 
 export function SalesScreen(): VNode {
-  return <Empty>This is not built yet.</Empty>;
+  return (
+    <Screen title="Sales">
+      <ReportCard />
+      <AuditCard />
+      <WebhooksCard />
+    </Screen>
+  );
 }

@@ -1,6 +1,15 @@
-import type { Signal } from "@preact/signals";
+import { type Signal, useSignal } from "@preact/signals";
 import type { VNode } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useLayoutEffect } from "preact/hooks";
+
+/** A field that starts with a value of the address, and follows it when the user goes Back. */
+export function useFieldOf<T>(inAddress: T): Signal<T> {
+  const field = useSignal(inAddress);
+  useLayoutEffect(() => {
+    field.value = inAddress;
+  }, [inAddress]);
+  return field;
+}
 
 interface TextFieldProps {
   label: string;

@@ -1,0 +1,141 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { clientsOf, times } from "../support/client.js";
+import { startReceiver } from "../support/receiver.js";
+import { startTestStack } from "../support/stack.js";
+import { loseOneAnswer, open, PHONE } from "./browser.js";
+
+let stack, api, receiver;
+beforeAll(async () => {
+  receiver = await startReceiver();
+  stack = await startTestStack({ nodeCount: 1, env: { WEBHOOK_URL: receiver.url, WEBHOOK_SECRET: receiver.secret } });
+  ({ api } = clientsOf(stack));
+  await api.set("cap", { remaining: 100, name: "Summer cap" });
+  await api.set("sock", { remaining: 100 });
+  await api.set("pin", { remaining: 100, name: "Enamel pin" });
+});
+afterAll(async () => {
+  await stack?.stop();
+  receiver?.close();
+});
+
+const asAdmin = (query, options?) => open(`${stack.url}/?${query}`, { token: stack.adminToken, ...options });
+const STATE = ".titles .badge";
+const lines = [
+  { sku: "cap", quantity: 2 },
+  { sku: "sock", quantity: 3 },
+];
+
+test("orders and holds are found by buyer, reference, id or item, newest first", async () => {
+  await times(30, (n) => api.buy({ sku: "pin", buyer: `fan-${n}` }));
+  const order = (await api.buy({ sku: "pin", quantity: 2, buyer: "zoë & co", reference: "#1001" })).body;
+  const hold = (await api.post("/holds", { sku: "pin", buyer: "zoë & co" })).body;
+  const { page, shows, type, press, follow, isAccessible } = await asAdmin("page=orders");
+  const find = async (by, text) => {
+    await page.getByLabel("Find by").selectOption(by);
+    await type("Search for", text);
+    await press("Search");
+  };
+
+  await find("buyer", " zoe\u0308 & co ");
+  await shows("tbody a").toBe("2 × pin");
+  await follow("Holds");
+  await shows("tbody a").toBe("1 × pin");
+  await follow("Orders");
+  await find("reference", "#1002");
+  await shows("main").toContain("no orders for the reference “#1002”");
+  await find("reference", "#1001");
+  await page.reload();
+  await shows("tbody a").toBe("2 × pin");
+  await find("id", hold.holdId);
+  await shows("tbody .badge").toBe("Held");
+  await find("id", order.orderId.toUpperCase());
+  await shows("tbody .badge").toBe("Confirmed");
+
+  await find("sku", "pin");
+  await shows("tbody a").toMatch(/^2 × pin(\|1 × pin){24}$/);
+  await isAccessible("orders");
+  await follow("Next");
+  await shows("tbody a").toMatch(/^1 × pin(\|1 × pin){5}$/);
+});
+
+test("an order is refunded by line without restocking, once despite a lost answer, and then whole", async () => {
+  const hold = (await api.post("/holds", { lines, buyer: "ann", reference: "A-17" })).body;
+  const { orderId } = (await api.post(`/holds/${hold.holdId}/confirm`)).body;
+  const { page, shows, type, press, card, isAccessible } = await asAdmin(`page=order&id=${orderId}`);
+  await press("Refund");
+  await page.getByLabel("Some units").check();
+  await type("sock", "4");
+  await press("Refund");
+  await shows("dialog [role=alert]").toBe("The refund of “sock” must be a whole number from 0 to 3.");
+  await type("sock", "1");
+  await page.getByLabel("Put the units back on sale").uncheck();
+  await type("Reason", "<i>torn</i>");
+  await shows(".effect").toContain("This refunds 1 of “sock”. The units do not go back on sale.");
+  await isAccessible("refund");
+
+  await loseOneAnswer(page, "**/cancel");
+  await press("Refund");
+  await shows("dialog [role=alert]").toContain("it will not be done twice");
+  await press("Refund");
+  await shows(".notice").toContain("Refunded 1 of “sock”");
+  await shows(STATE).toBe("Partly refunded");
+  await shows(card("History").locator("td:first-child")).toBe(
+    "Held 2|Held 3|Paid for 2|Paid for 3|Refunded 1 “<i>torn</i>”",
+  );
+  await isAccessible("order");
+
+  await press("Refund");
+  await shows(".effect").toContain("This refunds 2 of “Summer cap” (cap), 2 of “sock”. The units go back on sale.");
+  await press("Refund");
+  await shows(STATE).toBe("Refunded");
+  expect([(await api.item("cap")).remaining, (await api.item("sock")).remaining]).toEqual([100, 99]);
+});
+
+test("a hold is cancelled on a phone; one that was paid meanwhile is not", async () => {
+  const [first, second] = await times(2, async () => (await api.post("/holds", { lines, buyer: "bo" })).body);
+  const { page, shows, press, isAccessible } = await asAdmin(`page=hold&id=${first.holdId}`, PHONE);
+  await shows(STATE).toBe("Held");
+  await isAccessible("hold-phone");
+  await press("Cancel hold");
+  await shows(".effect").toContain("This puts 2 of “Summer cap” (cap), 3 of “sock” back on sale.");
+  await press("Cancel the hold");
+  await shows(STATE).toBe("Cancelled");
+
+  await page.goto(`${stack.url}/?page=hold&id=${second.holdId}`);
+  await press("Cancel hold");
+  await api.post(`/holds/${second.holdId}/confirm`);
+  await press("Cancel the hold");
+  await shows("dialog [role=alert]").toBe("This hold has become an order. Refund the order instead.");
+  await shows(STATE).toBe("Paid");
+});
+
+test("the report for a period, in the browser's zone, as a chart, a table and a CSV file", async () => {
+  await api.set("=poster", { remaining: 500, name: "Tour poster" });
+  const { orderId } = (await api.buy({ sku: "=poster", quantity: 120 })).body;
+  await api.post(`/orders/${orderId}/cancel`, { quantity: 20 });
+  const { page, shows, type, press, card, isAccessible } = await asAdmin("page=sales&period=week");
+  await shows(card("Report").locator("tbody tr:first-child")).toMatch(/^Tour poster\s+=poster\s+120\s+20\s+100\s+0$/);
+  await shows(".best-sellers > div:first-of-type").toMatch(/^Tour poster\s+120$/);
+  await isAccessible("sales");
+  const [file] = await Promise.all([page.waitForEvent("download"), press("Download CSV")]);
+  expect(readFileSync(await file.path(), "utf8")).toContain("'=poster,120,20,100,0");
+
+  await type("From (Europe/Berlin)", "2020-01-01T00:00");
+  await type("Until (Europe/Berlin)", "2020-07-01T00:00");
+  await press("Show");
+  await page.reload();
+  await shows(card("Report")).toContain("Nothing was sold or refunded in this period");
+  expect(decodeURIComponent(page.url())).toContain("from=2019-12-31T23:00:00.000Z&to=2020-06-30T22:00:00.000Z");
+});
+
+test("a webhook receiver's state is shown, without its address", async () => {
+  receiver.answer = (res) => res.writeHead(500).end();
+  await api.buy({ sku: "pin" });
+  const { page, shows, card, isAccessible } = await asAdmin("page=sales", { ...PHONE, colorScheme: "dark" });
+  await shows(card("Webhooks")).toMatch(/default.*Failing.*500/s);
+  expect(await page.content()).not.toContain("hidden-p");
+  await isAccessible("sales-phone");
+  receiver.recover();
+  await shows(card("Webhooks").locator(".badge")).toBe("Up to date");
+});
