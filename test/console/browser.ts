@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { findOnPath } from "../../src/stack/programs.js";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
@@ -9,7 +10,9 @@ export const PHONE = { viewport: { width: 360, height: 740 } };
 
 let browser;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+  // The headless shell is the same engine without the browser's own windows, which cost a second for each test.
+  const executablePath = process.env.CHROMIUM ?? findOnPath("chromium-headless-shell") ?? findOnPath("chromium");
+  browser = await chromium.launch({ executablePath });
 });
 afterAll(() => browser?.close());
 
