@@ -25,7 +25,8 @@ test("from an empty catalogue to a first item, with the keyboard alone", async (
 
   await keys("Tab", "Tab", "Tab", "Enter");
   await shows("dialog h2").toBe("New item");
-  await page.keyboard.type("cap\tSummer cap\t\t1,200\t2");
+  for (const text of ["cap", "Summer cap", "", "1,200"]) await page.keyboard.type(text).then(() => keys("Tab"));
+  await page.keyboard.type("2");
   await shows(EFFECT).toBe(
     "This creates “Summer cap” (cap) with 1,200 units. It is on sale at once. Each buyer may take 2 units.",
   );

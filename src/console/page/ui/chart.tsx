@@ -4,6 +4,7 @@ import uPlot from "uplot";
 import { figure } from "../format.js";
 
 const HEIGHT = 170;
+const WHOLE_STEPS = Array.from({ length: 15 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
 
 export interface Series {
   label: string;
@@ -83,7 +84,7 @@ function optionsOf(props: () => ChartProps): Omit<uPlot.Options, "width"> {
     },
     axes: [
       { ...axis, size: 28, space: 70, values: (_chart, ticks) => ticks.map(props().xLabel) },
-      { ...axis, size: 56, values: (_chart, ticks) => ticks.map((tick) => figure(tick)) },
+      { ...axis, size: 56, incrs: WHOLE_STEPS, values: (_chart, ticks) => ticks.map((tick) => figure(tick)) },
     ],
     series: [{}, ...props().series.map((series) => ({ points: { show: false }, ...drawn(series.color) }))],
   };
