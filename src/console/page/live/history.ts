@@ -101,8 +101,12 @@ export class History {
   private noteStuckLock({ lock, now, hearsOthers }: State, sku: string): void {
     const holder = typeof lock === "object" && this.byName.get(lock.node ?? "");
     if (!holder || !hearsOthers || now - holder.report.at < REPORT_OVERDUE_MS) return;
-    const from = holder.report.at;
-    const id = `stuck ${from} ${sku}`;
+    // It may have got the lock after its last report, but not before the last lease that is known to have ended.
+    const ended = this.nodes
+      .flatMap(({ leases }) => [...leases.values()])
+      .filter((one) => one.sku === sku && !one.isStuck);
+    const from = ended.reduce((latest, { to }) => Math.max(latest, to ?? 0), holder.report.at);
+    const id = `stuck ${holder.report.at} ${sku}`;
     holder.leases.set(id, { id, sku, from, to: now, orders: 0, renewedAt: [], lost: false, isStuck: true });
   }
 

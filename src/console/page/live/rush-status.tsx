@@ -8,6 +8,8 @@ import { useLoad } from "../ui/use-load.js";
 import { browserRush } from "./browser-rush.js";
 
 const READ_EVERY_MS = 1000;
+/** Short, so that a frozen node does not stop the count. The next read goes to another node. */
+const TIMEOUT_MS = 2000;
 
 const REASONS: Record<string, string> = {
   sold_out: "the item is sold out",
@@ -30,7 +32,7 @@ export function RushStatus(): VNode | null {
 function LabRush(): VNode {
   const { value } = useLoad(
     [],
-    (signal) => endpoints.value.get<LabStatus>("/dashboard/lab", { signal }),
+    (signal) => endpoints.value.get<LabStatus>("/dashboard/lab", { signal, timeoutMs: TIMEOUT_MS }),
     READ_EVERY_MS,
   );
   return <RushLine rush={value?.rush ?? undefined} />;
