@@ -1,6 +1,178 @@
-import type { VNode } from "preact";
-import { Empty } from "../ui/states.js";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { count, figure } from "../format.js";
+import { Dialog, DialogButton } from "../ui/dialog.js";
+import { Link } from "../ui/link.js";
+import { Card, Screen } from "../ui/screen.js";
+import { ImportForm } from "./import-form.js";
+import { MODES } from "./import-modes.js";
+import { dropPreview, run, type Stage, stage, startAfresh } from "./import-state.js";
+import { Changes, RowMessages, Tally } from "./import-summary.js";
+
+type At<Name extends Stage["name"]> = { now: Extract<Stage, { name: Name }> };
 
 export function ImportScreen(): VNode {
-  return <Empty>This is not built yet.</Empty>;
+  const now = stage.value;
+  const hasForm = now.name !== "running" && now.name !== "broken" && now.name !== "done";
+  return (
+    <Screen
+      title="Import"
+      subtitle="Create items and change their stock from a spreadsheet. The shop keeps selling meanwhile."
+    >
+      {hasForm && <ImportForm />}
+      {now.name === "choosing" && now.problem && <Alert>{now.problem}</Alert>}
+      {now.name === "mistakes" && <Mistakes now={now} />}
+      {now.name === "preview" && <Preview now={now} />}
+      {now.name === "running" && <Running now={now} />}
+      {now.name === "broken" && <Broken now={now} />}
+      {now.name === "done" && <Done now={now} />}
+    </Screen>
+  );
+}
+
+function Mistakes({ now: { found } }: At<"mistakes">): VNode {
+  return (
+    <Step title="This file cannot be imported yet">
+      <Alert>
+        {found.message} {found.mistakes.total > 0 && "Correct the rows below, save the file, and choose it again."}
+      </Alert>
+      <RowMessages title="Mistakes" messages={found.mistakes} />
+    </Step>
+  );
+}
+
+function Preview({ now }: At<"preview">): VNode {
+  const { request, summary, problem } = now;
+  const hasWork = summary.created + summary.changed + summary.alreadyDone > 0;
+  const confirm = (
+    <DialogButton label="Import…" class="primary">
+      {(close) => <Confirm now={now} close={close} />}
+    </DialogButton>
+  );
+  return (
+    <Step title={`Preview of “${request.fileName}”`} actions={hasWork && confirm}>
+      {problem && <Alert>{problem}</Alert>}
+      {!hasWork && (
+        <p class="effect">
+          This file would change nothing.{" "}
+          {request.choices.mode === "create" &&
+            summary.leftAlone > 0 &&
+            "The shop already has its items. To change them, choose another answer to “What is in the file?”"}
+        </p>
+      )}
+      <Tally summary={summary} />
+      <Changes summary={summary} counted={MODES[request.choices.mode].counted} />
+    </Step>
+  );
+}
+
+function Confirm({ now: { request, summary }, close }: At<"preview"> & { close(): void }): VNode {
+  function start(): void {
+    close();
+    void run();
+  }
+  return (
+    <Dialog title={`Import “${request.fileName}”?`} onClose={close}>
+      <div class="form">
+        <p class="effect">
+          This creates {count(summary.created, "item")} and changes {count(summary.changed, "item")}.{" "}
+          {MODES[request.choices.mode].effect}
+        </p>
+        <p class="muted">Buyers see the changes as they are written. An import cannot be undone.</p>
+        <div class="buttons end">
+          <button type="button" onClick={close}>
+            Close
+          </button>
+          <button type="button" class="primary" onClick={start}>
+            Import
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}
+
+function Running({ now: { request, items } }: At<"running">): VNode {
+  return (
+    <Step title={`Importing “${request.fileName}”`}>
+      {/* A bar without a value shows that something is going on. */}
+      <progress
+        key={!items}
+        class="import-progress"
+        aria-label="Items written"
+        max={items?.total}
+        value={items?.done}
+      />
+      <p>
+        {items ? `${figure(items.done)} of ${count(items.total, "item")} written.` : "Checking the file once more…"}
+      </p>
+      <p class="muted">Keep this tab open. If you close it, the import stops, and you can finish it later.</p>
+    </Step>
+  );
+}
+
+function Broken({ now: { request, why } }: At<"broken">): VNode {
+  return (
+    <Step title={`The import of “${request.fileName}” did not finish`}>
+      <Alert>{why}</Alert>
+      <p>Some rows may have been written. Finishing writes only those that are missing, so nothing is done twice.</p>
+      <div class="buttons">
+        <button type="button" class="primary" onClick={run}>
+          Finish it
+        </button>
+        <button type="button" onClick={dropPreview}>
+          Later
+        </button>
+      </div>
+    </Step>
+  );
+}
+
+function Done({ now: { request, summary } }: At<"done">): VNode {
+  const hasRefused = summary.refused.total > 0;
+  const actions = (
+    <>
+      <button type="button" onClick={hasRefused ? dropPreview : startAfresh}>
+        {hasRefused ? "Choose the corrected file" : "Import another file"}
+      </button>
+      <Link class="button primary" to={{ page: "items" }}>
+        See the items
+      </Link>
+    </>
+  );
+  return (
+    <Step title={`“${request.fileName}” is ${hasRefused ? "partly " : ""}imported`} actions={actions}>
+      {hasRefused && (
+        <Alert>
+          Some items changed after the file was checked, and their rows were refused. Correct those rows and choose the
+          file again. The other rows are not written twice.
+        </Alert>
+      )}
+      <Tally summary={summary} />
+    </Step>
+  );
+}
+
+/** A card that takes the focus when it appears, since the button that led to it may be gone. */
+function Step(props: { title: string; actions?: ComponentChildren; children: ComponentChildren }): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const heading = box.current?.querySelector("h2");
+    heading?.setAttribute("tabindex", "-1");
+    heading?.focus({ preventScroll: true });
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, []);
+  return (
+    <div ref={box} class="import-step">
+      <Card {...props} />
+    </div>
+  );
+}
+
+function Alert({ children }: { children: ComponentChildren }): VNode {
+  return (
+    <p class="problem" role="alert">
+      {children}
+    </p>
+  );
 }

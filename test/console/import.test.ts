@@ -1,0 +1,94 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { client } from "../support/client.js";
+import { startTestStack } from "../support/stack.js";
+import { workbook } from "../support/workbook.js";
+import { loseAnswers, open, PHONE } from "./browser.js";
+
+let stack, api;
+beforeAll(async () => {
+  stack = await startTestStack({ nodeCount: 1 });
+  api = client(stack.url, stack.adminToken);
+});
+afterAll(() => stack?.stop());
+
+async function openImport(options = {}) {
+  const screen = await open(`${stack.url}/?page=import`, { token: stack.adminToken, ...options });
+  const choose = (name, content) =>
+    screen.page.getByLabel("File", { exact: true }).setInputFiles({ name, mimeType: "", buffer: Buffer.from(content) });
+  return { ...screen, choose, tally: () => screen.shows(".tile strong") };
+}
+
+test("a CSV is previewed, confirmed and imported with the keyboard", async () => {
+  await api.set("cap", { remaining: 5, name: "Cap" });
+  const { page, choose, shows, tally, isAccessible } = await openImport();
+  const keys = async (...names) => {
+    for (const name of names) await page.keyboard.press(name);
+  };
+  await choose("delivery.csv", "SKU;Name;Quantity\ncap;Blue cap;10\nmug;<b>Mug</b>;1200\nbag;Bag;\n");
+  await page.getByLabel("File", { exact: true }).focus();
+  await keys("Tab", "ArrowDown", "Tab", "Tab", "Enter");
+  await tally().toBe("1|1|0|1");
+  await shows("tbody td").toMatch(
+    /^Blue cap\s+new name\s+cap\|5\|15\|\+10\|<b>Mug<\/b>\s+new\s+mug\|–\|1,200\|\+1,200$/,
+  );
+  expect((await api.item("cap")).remaining).toBe(5);
+  await isAccessible("import-preview");
+
+  await shows(":focus").toBe("Preview of “delivery.csv”");
+  await keys("Tab", "Enter");
+  await shows("dialog .effect").toContain("creates 1 item and changes 1 item. The file's counts are added");
+  await keys("Tab", "Enter");
+  await shows(":focus").toBe("“delivery.csv” is imported");
+  expect(await api.item("cap")).toMatchObject({ remaining: 15, name: "Blue cap" });
+  await isAccessible("import-done");
+});
+
+test("a workbook's doubts and mistakes are told in the form's words, on a dark phone", async () => {
+  const { page, choose, press, type, shows, isAccessible } = await openImport({ ...PHONE, colorScheme: "dark" });
+  const header = ["sku", "qty"];
+  await choose("stock.xlsx", workbook({ May: [header, ["a", 1]], June: [header, ["a", 2], ["b", "lots"], ["a", 3]] }));
+  await press("Preview");
+  await shows("p.problem").toBe('Several sheets have stock: "May", "June". Choose one as the sheet.');
+  await type("Sheet", "June");
+  await shows("p.problem").toBe("");
+  await press("Preview");
+  await shows("tbody td").toMatch(/^Row 3\|.*"lots".*\|Row 4\|/);
+  expect(await page.getByRole("button", { name: "Import…" }).count()).toBe(0);
+  await isAccessible("import-mistakes");
+});
+
+test("a delivery whose answer is lost is added once, also after a reload", async () => {
+  await api.set("sock", { remaining: 1 });
+  const { page, choose, press, shows, tally, isAccessible } = await openImport(PHONE);
+  const file = workbook({
+    Socks: [
+      ["sku", "qty"],
+      ["sock", 10],
+    ],
+  });
+  await choose("socks.xlsx", file);
+  await page.getByLabel("A delivery").check();
+  await press("Preview");
+  await tally().toBe("0|1|0|0");
+  await isAccessible("import-preview-phone");
+  const mend = await loseAnswers(page, /dryRun=false/);
+  await press("Import…");
+  await press("Import");
+  await shows("h2").toBe("The import of “socks.xlsx” did not finish");
+  await isAccessible("import-broken");
+
+  await page.reload();
+  await shows(".problem").toContain("“socks.xlsx” (a delivery) did not finish");
+  await choose("socks.xlsx", file);
+  await press("Preview");
+  await press("Import…");
+  await press("Import");
+  await shows("h2").toContain("did not finish");
+  await mend();
+  await press("Finish it");
+  await shows("h2").toBe("“socks.xlsx” is imported");
+  await tally().toBe("0|0|0|0|1");
+  expect((await api.item("sock")).remaining).toBe(11);
+  await press("Import another file");
+  await shows("h2").toBe("Choose a file");
+});
