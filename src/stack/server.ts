@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Child, type Launch, launch } from "./child.js";
 import { requireFreePort } from "./ports.js";
+import { sendRequest } from "./request.js";
 
 const START_TIMEOUT_MS = 90_000;
 const STOP_TIMEOUT_MS = 10_000;
@@ -151,12 +152,7 @@ class ServerProcess implements Server {
   }
 }
 
-/** Sends one GET and returns its status. */
+/** Sends one GET, on a connection of its own, and returns its status. */
 export async function httpStatus(url: string): Promise<number> {
-  const response = await fetch(url, {
-    headers: { connection: "close" },
-    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-  });
-  await response.arrayBuffer();
-  return response.status;
+  return (await sendRequest(url, { agent: false, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) })).status;
 }

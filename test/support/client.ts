@@ -2,24 +2,36 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { createConnection } from "mysql2/promise";
 import { packageFile } from "../../src/stack/files.js";
+import { sendRequest } from "../../src/stack/request.js";
 import { tempDir } from "./stack.js";
+
+async function sendAnything(url, options) {
+  const response = await fetch(url, options);
+  return { status: response.status, headers: response.headers, text: await response.text() };
+}
+
+/** With `fetch`, a crowd of buyers costs as much CPU as the nodes that serve it. */
+async function sendCheaply(url, options) {
+  const { status, headers, text } = await sendRequest(url, options);
+  return { status, headers: new Headers(headers), text };
+}
 
 /** Calls a node or nginx as a shop would. An object body goes as JSON; anything else goes as it is. */
 export function client(url, token?) {
   async function call(method, path, body?, headers = {}) {
     const isJson = body?.constructor === Object;
-    const response = await fetch(url + path, {
+    const send = isJson || body === undefined ? sendCheaply : sendAnything;
+    const { text, ...response } = await send(url + path, {
       method,
-      body: isJson ? JSON.stringify(body) : body,
+      body: isJson ? Buffer.from(JSON.stringify(body)) : body,
       headers: {
         ...(isJson && { "content-type": "application/json" }),
         ...(token && { authorization: `Bearer ${token}` }),
         ...headers,
       },
     });
-    const text = await response.text();
     const json = response.headers.get("content-type")?.includes("json") && text !== "";
-    return { status: response.status, headers: response.headers, body: json ? JSON.parse(text) : text };
+    return { ...response, body: json ? JSON.parse(text) : text };
   }
   const keyed = (key) => (key ? { "idempotency-key": key } : {});
   const itemPath = (sku) => `/items/${encodeURIComponent(sku)}`;

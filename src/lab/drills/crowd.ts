@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sendRequest } from "../../stack/request.js";
 import { until } from "../../stack/until.js";
 import type { Line } from "../../stock/model.js";
 import { basketWith } from "./baskets.js";
@@ -88,11 +89,12 @@ async function buy(
   key: string,
 ): Promise<{ status: number; orderId?: string; code?: string }> {
   // The rivals read `sku`, not `lines`.
-  const [query, body] = lines.length === 1 ? [`?sku=${lines[0]?.sku}`, undefined] : ["", JSON.stringify({ lines })];
+  const [query, body] =
+    lines.length === 1 ? [`?sku=${lines[0]?.sku}`, undefined] : ["", Buffer.from(JSON.stringify({ lines }))];
   try {
     const headers = { "idempotency-key": key, "content-type": "application/json" };
-    const response = await fetch(`${url}/stock/decrement${query}`, { method: "POST", headers, body });
-    return { ...((await response.json()) as object), status: response.status };
+    const { status, text } = await sendRequest(`${url}/stock/decrement${query}`, { method: "POST", headers, body });
+    return { ...(JSON.parse(text) as object), status };
   } catch {
     return { status: 503 };
   }
