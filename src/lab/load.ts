@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import autocannon from "autocannon";
 
 const MAX_POLLING_SECONDS = 60;
+/** autocannon notices that it has finished only when it takes a sample, by default once a second. */
+const SAMPLE_MS = 100;
 
 export interface Load {
   url: string;
@@ -52,12 +54,18 @@ export function sendLoad({
       onAnswer?.(status, body);
       statuses[status] = (statuses[status] ?? 0) + 1;
       if (status < 500) answered += 1;
-      // autocannon's own duration runs on to its next whole second.
+      // autocannon's own duration runs on to its next sample.
       endedAt = performance.now();
     },
   };
   const limits = { amount: requests, connections: Math.min(connections, requests), timeout: 30, bailout: requests };
-  const running = autocannon({ url, requests: [request], ...limits, ...(rate && { overallRate: rate }) });
+  const running = autocannon({
+    url,
+    requests: [request],
+    ...limits,
+    sampleInt: SAMPLE_MS,
+    ...(rate && { overallRate: rate }),
+  });
   // What autocannon returns is both a promise and an instance, but its types say only the first.
   signal?.addEventListener("abort", () => (running as unknown as autocannon.Instance).stop());
   return Promise.resolve(running).then(({ latency }) => ({
