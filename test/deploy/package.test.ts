@@ -9,7 +9,10 @@ import { startServer } from "../../src/stack/server.js";
 import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
 import { buyOne, ROOT, run } from "./support.js";
 
-async function tarball() {
+let packed;
+const tarball = () => (packed ??= pack());
+
+async function pack() {
   const dir = tempDir();
   const { stdout } = await run("npm", ["pack", "--silent", "--pack-destination", dir]);
   return join(dir, stdout.trim());
@@ -35,11 +38,11 @@ async function newProjectWith(dependency: string) {
 
 let installed;
 
-/** The tarball is installed once, and each test gets a copy of that project. */
+/** The tarball is installed once, and each test gets a copy of that project. Its files are hard links: never edit one. */
 async function projectWithTarball() {
   installed ??= tarball().then(newProjectWith);
   const dir = tempDir();
-  await run("cp", ["-a", `${await installed}/.`, dir]);
+  await run("cp", ["-al", `${await installed}/.`, dir]);
   return dir;
 }
 
