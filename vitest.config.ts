@@ -1,10 +1,14 @@
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 import type { Need } from "./src/stack/install.js";
+import { SlowestFirst } from "./test/support/sequencer.js";
 
 const all = process.env.TEST_ALL === "1";
 
 // The tests start their own servers, and must never reach the developer's.
 for (const name of ["REDIS_URL", "MYSQL_URL", "ADMIN_TOKEN", "API_TOKEN", "READ_TOKEN"]) delete process.env[name];
+
+/** These mostly wait, for leases and for servers, so a third worker finds CPU. They run after the others. */
+const MOSTLY_WAITING = ["unit", "stack"];
 
 function project(
   name: string,
@@ -12,6 +16,7 @@ function project(
   needs: Need[],
   exclude: string[] = [],
 ): TestProjectInlineConfiguration {
+  const waits = MOSTLY_WAITING.includes(name);
   return {
     test: {
       name,
@@ -19,7 +24,8 @@ function project(
       exclude,
       provide: { needs },
       globalSetup: "test/support/global-setup.ts",
-      maxWorkers: 2,
+      maxWorkers: waits ? 3 : 2,
+      sequence: { groupOrder: waits ? 2 : 1 },
       testTimeout: 60_000,
       hookTimeout: 120_000,
       expect: { poll: { timeout: 20_000 } },
@@ -41,6 +47,7 @@ const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: SlowestFirst },
     teardownTimeout: 30_000,
     projects: [
       project("unit", ["lock", "simulation", "unit"], ["redis"]),
