@@ -71,7 +71,7 @@ function optionsOf(props: () => ChartProps): Omit<uPlot.Options, "width"> {
   };
   const drawn = (name: string): uPlot.Series =>
     props().kind === "lines"
-      ? { width: 2, stroke: () => color(name) }
+      ? { width: 2, stroke: () => color(name), points: { show: false, filter: lonePoints, fill: () => color(name) } }
       : { width: 0, fill: () => color(name), paths: uPlot.paths.bars?.({ size: [0.8] }) };
   return {
     height: HEIGHT,
@@ -88,4 +88,11 @@ function optionsOf(props: () => ChartProps): Omit<uPlot.Options, "width"> {
     ],
     series: [{}, ...props().series.map((series) => ({ points: { show: false }, ...drawn(series.color) }))],
   };
+}
+
+/** A value between two gaps makes no line, so it is drawn as a point. */
+function lonePoints(chart: uPlot, series: number): number[] {
+  const values: (number | null | undefined)[] = [...(chart.data[series] ?? [])];
+  const has = (index: number): boolean => typeof values[index] === "number";
+  return [...values.keys()].filter((index) => has(index) && !has(index - 1) && !has(index + 1));
 }
