@@ -66,6 +66,7 @@ test("150 items: any can be found, and each page and search survives a reload an
   await isAccessible("items");
   await follow("Next");
   await shows(first).toBe("tee-050");
+  await shows(":focus").toBe("Catalogue");
   await follow("Next");
   await page.reload();
   await shows(first).toBe("tee-100");
@@ -147,6 +148,7 @@ test("rules are typed and shown in the browser's zone; a sale is closed now, arc
   await press("Close sale now");
   await press("Close the sale");
   await shows(STATE).toBe("Closed");
+  await shows(".tiles").toContain("cannot be bought now");
   expect((await api.buy({ sku, buyer: "late" })).body.code).toBe("closed");
 
   await press("Rename");
@@ -161,6 +163,7 @@ test("rules are typed and shown in the browser's zone; a sale is closed now, arc
     await shows(EFFECT).toContain(`“Last year's” (${sku})`);
     await press(action);
     await shows(STATE).toBe(state);
+    await shows(":focus").toBe("Last year's");
   }
   expect((await api.item(sku)).remaining).toBe(3);
 });

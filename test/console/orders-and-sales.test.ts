@@ -44,6 +44,9 @@ test("orders and holds are found by buyer, reference, id or item, newest first",
   await follow("Orders");
   await find("reference", "#1002");
   await shows("main").toContain("no orders for the reference “#1002”");
+  await api.buy({ sku: "sock", reference: "#1002" });
+  await press("Search");
+  await shows("tbody a").toBe("1 × sock");
   await find("reference", "#1001");
   await page.reload();
   await shows("tbody a").toBe("2 × pin");
@@ -89,7 +92,19 @@ test("an order is refunded by line without restocking, once despite a lost answe
   await shows(".effect").toContain("This refunds 2 of “Summer cap” (cap), 2 of “sock”. The units go back on sale.");
   await press("Refund");
   await shows(STATE).toBe("Refunded");
-  expect([(await api.item("cap")).remaining, (await api.item("sock")).remaining]).toEqual([100, 99]);
+  expect([(await api.item("cap")).remaining, (await api.item("sock")).remaining]).toEqual([100, 98]);
+  await shows(":focus").toBe("Order");
+});
+
+test("the refund of a long order is said in short, and an archived item keeps its name", async () => {
+  const skus = [..."abcdefg"].map((letter) => `mug-${letter}`);
+  for (const sku of skus) await api.set(sku, { remaining: 2, name: "Mug" });
+  const { orderId } = (await api.buy({ lines: skus.map((sku) => ({ sku, quantity: 2 })) })).body;
+  await api.call("DELETE", "/items/mug-a");
+  const { shows, press } = await asAdmin(`page=order&id=${orderId}`);
+  await press("Refund");
+  await shows(".effect").toMatch(/^This refunds 2 of “Mug” \(mug-a\).*\(mug-e\) and 4 units of 2 more items\./);
+  await shows(".effect").toContain("an archived item stays off sale");
 });
 
 test("a hold is cancelled on a phone; one that was paid meanwhile is not", async () => {

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { type Signal, signal } from "@preact/signals";
 
 // The query string says which screen is shown, and what it shows. So every screen survives a reload and Back.
 
@@ -8,6 +8,9 @@ export type Page = "items" | "item" | "import" | "orders" | "order" | "holds" | 
 export type Place = { page?: Page } & Record<string, string | number | null | undefined>;
 
 const query = signal(new URLSearchParams(location.search));
+
+/** Grows when the user asks for the screen that is shown, as by repeating a search. It is then read again. */
+export const revisitCount: Signal<number> = signal(0);
 
 function followLocation(): void {
   const now = new URLSearchParams(location.search);
@@ -43,5 +46,6 @@ export function go(place: Place, { replace, state }: Visit = {}): void {
   const href = hrefOf(place);
   const isSame = new URL(href, location.href).search === location.search;
   history[replace || isSame ? "replaceState" : "pushState"](state ?? null, "", href);
+  if (isSame) revisitCount.value += 1;
   followLocation();
 }

@@ -1,6 +1,10 @@
 import { render } from "preact";
 import { App } from "./app.js";
+import { keepFocus } from "./focus.js";
 import { startSession } from "./session.js";
 
+const root = document.getElementById("app") as HTMLElement;
+
 void startSession();
-render(<App />, document.getElementById("app") as HTMLElement);
+keepFocus(root);
+render(<App />, root);

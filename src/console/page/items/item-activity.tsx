@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../client/index.js";
+import type { Hold, Item } from "../../../client/index.js";
 import { param } from "../address.js";
 import { shop } from "../api.js";
-import { count, figure, signed, time, ZONE } from "../format.js";
+import { figure, signed, time, ZONE } from "../format.js";
 import { EntryEvent } from "../orders/entry-event.js";
 import { HoldTable } from "../orders/tables.js";
 import { Pager } from "../ui/pager.js";
@@ -17,22 +17,25 @@ const REFRESH_MS = 10_000;
 export function LiveHolds({ item: { sku, held } }: { item: Item }): VNode {
   const query = { ...PAGE, sku, status: "held" as const, after: param("holds") || undefined };
   const load = useLoad([query], (signal) => shop.value.holdPage({ ...query, signal }), REFRESH_MS);
-  const ifNone =
-    held > 0
-      ? `No hold names this item. Holds of items that use it have ${count(held, "unit")}.`
-      : "Nobody holds this item.";
   return (
     <Card title="Live holds">
       <Loaded load={load}>
         {({ holds, next }) => (
           <>
-            {holds.length > 0 ? <HoldTable holds={holds} /> : <Empty>{ifNone}</Empty>}
+            {holds.length > 0 ? <HoldTable holds={holds} /> : <Empty>No live hold names this item.</Empty>}
+            {next === null && !query.after && held > unitsOf(sku, holds) && (
+              <p class="muted">Holds of items that use it are not listed here. They count as held too.</p>
+            )}
             <Pager label="holds" name="holds" next={next} />
           </>
         )}
       </Loaded>
     </Card>
   );
+}
+
+function unitsOf(sku: string, holds: Hold[]): number {
+  return holds.flatMap(({ lines }) => lines).reduce((sum, line) => sum + (line.sku === sku ? line.quantity : 0), 0);
 }
 
 export function ItemLedger({ sku }: { sku: string }): VNode {

@@ -85,7 +85,7 @@ function Details({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNo
   const { searchAll, readBooks } = may.value;
   return (
     <>
-      <Figures item={item} />
+      <Figures item={item} catalogue={catalogue} />
       <div class="pair">
         <Card title="Rules" actions={<Change item={item} label="Edit rules" class="small" dialog={EditRules} />}>
           <RuleFacts item={item} />
@@ -105,11 +105,13 @@ function Details({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNo
   );
 }
 
-function Figures({ item: { sku, available, remaining, held, sold } }: { item: Item }): VNode {
+function Figures({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNode {
+  const { sku, available, remaining, held, sold } = item;
+  const whether = saleState(item, catalogue).text === "Open" ? "can be bought now" : "cannot be bought now";
   return (
     <dl class="tiles">
       <Tile label="Available" value={available === null ? "Unlimited" : figure(available)}>
-        {available === remaining ? "can be bought now" : "limited by an item that it uses"}
+        {available === remaining ? whether : "limited by an item that it uses"}
       </Tile>
       <Tile label="In stock" value={remaining === null ? "Unlimited" : figure(remaining)}>
         {may.value.watch && <Link to={{ sku }}>Watch it live</Link>}

@@ -38,7 +38,7 @@ export function ItemsScreen(): VNode {
         <Loaded load={load}>
           {({ items, catalogue, next }) => (
             <>
-              {items.length > 0 ? <ItemTable items={items} catalogue={catalogue} /> : <Empty>{whyEmpty(filter)}</Empty>}
+              {items.length > 0 ? <ItemTable items={items} catalogue={catalogue} /> : <NoItems filter={filter} />}
               <Pager label="items" next={next} />
             </>
           )}
@@ -100,6 +100,16 @@ function ItemTable({ items, catalogue }: { items: Item[]; catalogue: Catalogue }
         { title: "Sold", kind: "figure", cell: ({ sold }) => figure(sold) },
       ]}
     />
+  );
+}
+
+function NoItems({ filter }: { filter: Filter }): VNode {
+  const { search, archived } = filter;
+  return (
+    <Empty>
+      {whyEmpty(filter)}{" "}
+      {search && !archived && <Link to={{ page: "items", search, archived: "true" }}>Search the archived items</Link>}
+    </Empty>
   );
 }
 

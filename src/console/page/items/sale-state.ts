@@ -4,22 +4,33 @@ import { serviceNow } from "../session.js";
 import type { Status } from "../ui/screen.js";
 
 const MAX_SKUS_PER_REQUEST = 100;
+/** With one more SKU, the request's first line still fits into nginx's 8 kB. */
+const LONG_QUERY = 6000;
 
 /** Items by SKU. */
 export type Catalogue = ReadonlyMap<string, Item>;
 
-/** Reads the items with these SKUs. Archived and unknown ones are left out. */
+/** Reads the items with these SKUs, archived or not. Unknown ones are left out. */
 export async function readItems(skus: readonly string[], signal: AbortSignal): Promise<Catalogue> {
   const found = new Map<string, Item>();
-  let batch: string[] = [];
-  for (const [index, sku] of skus.entries()) {
-    batch.push(sku);
-    const isFull = batch.length === MAX_SKUS_PER_REQUEST || encodeURIComponent(batch.join("&sku=")).length > 6000;
-    if (!isFull && index < skus.length - 1) continue;
-    for (const item of (await shop.value.itemPage({ sku: batch, signal })).items) found.set(item.sku, item);
-    batch = [];
+  for (const archived of [false, true]) {
+    for (const batch of batchesOf(skus.filter((sku) => !found.has(sku)))) {
+      const { items } = await shop.value.itemPage({ sku: batch, archived, signal });
+      for (const item of items) found.set(item.sku, item);
+    }
   }
   return found;
+}
+
+function* batchesOf(skus: readonly string[]): Generator<string[]> {
+  let batch: string[] = [];
+  for (const sku of skus) {
+    batch.push(sku);
+    if (batch.length < MAX_SKUS_PER_REQUEST && encodeURIComponent(batch.join("&sku=")).length < LONG_QUERY) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
 }
 
 /** These items and all that they use, directly or not. */
@@ -27,14 +38,8 @@ export async function withUsedItems(items: readonly Item[], signal: AbortSignal)
   const known = new Map(items.map((item) => [item.sku, item]));
   for (let level = items; level.length > 0; ) {
     const used = new Set(level.flatMap(({ uses }) => uses.map(({ sku }) => sku)));
-    level = [
-      ...(
-        await readItems(
-          [...used].filter((sku) => !known.has(sku)),
-          signal,
-        )
-      ).values(),
-    ];
+    const missing = [...used].filter((sku) => !known.has(sku));
+    level = [...(await readItems(missing, signal)).values()];
     for (const item of level) known.set(item.sku, item);
   }
   return known;

@@ -2,8 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Hold, Line, Order } from "../../../client/index.js";
 import type { History } from "../../answers.js";
 import { endpoints } from "../api.js";
-import { figure, itemLabel, signed, time, ZONE } from "../format.js";
-import { type Catalogue, readItems } from "../items/sale-state.js";
+import { count, figure, itemLabel, signed, time, ZONE } from "../format.js";
+import { readItems } from "../items/sale-state.js";
 import { ItemLink, Link } from "../ui/link.js";
 import { Card } from "../ui/screen.js";
 import { Loaded } from "../ui/states.js";
@@ -13,16 +13,26 @@ import { EntryEvent } from "./entry-event.js";
 
 // What the screens of an order and of a hold share.
 
-export type Named<L extends Line> = L & { name: string | null };
+const MAX_LINES_IN_WORDS = 5;
+
+export type Named<L extends Line> = L & { name: string | null; archived: boolean };
 
 export async function withNames<L extends Line>(lines: readonly L[], signal: AbortSignal): Promise<Named<L>[]> {
   const skus = lines.map(({ sku }) => sku);
-  const catalogue: Catalogue = await readItems(skus, signal);
-  return lines.map((line) => ({ ...line, name: catalogue.get(line.sku)?.name ?? null }));
+  const catalogue = await readItems(skus, signal);
+  return lines.map((line) => {
+    const { name = null, archived = false } = catalogue.get(line.sku) ?? {};
+    return { ...line, name, archived };
+  });
 }
 
+/** An order may have 100 lines, and a sentence with all of them would fill the screen. */
 export function linesInWords(lines: readonly Named<Line>[]): string {
-  return lines.map((line) => `${figure(line.quantity)} of ${itemLabel(line)}`).join(", ");
+  const [named, rest] = [lines.slice(0, MAX_LINES_IN_WORDS), lines.slice(MAX_LINES_IN_WORDS)];
+  const words = named.map((line) => `${figure(line.quantity)} of ${itemLabel(line)}`).join(", ");
+  if (rest.length === 0) return words;
+  const units = rest.reduce((sum, { quantity }) => sum + quantity, 0);
+  return `${words} and ${count(units, "unit")} of ${count(rest.length, "more item")}`;
 }
 
 /** Each leads to the other orders or holds that have it. */

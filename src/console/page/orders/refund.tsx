@@ -37,7 +37,7 @@ export function Refund(props: { orderId: string; lines: Named<OrderLine>[]; onCl
     const chosen = chosenLines();
     const lines = chosen.map(({ sku, quantity }) => ({ sku, quantity }));
     const refund = { lines, restock: restock.value, reason: reason.value.trim() || null };
-    const stock = restock.value ? "The units go back on sale." : "The units do not go back on sale.";
+    const stock = restock.value ? restockInWords(chosen) : "The units do not go back on sale.";
     return {
       effect: `This refunds ${linesInWords(chosen)}. ${stock} No money moves here: your shop pays the buyer back.`,
       async perform() {
@@ -64,4 +64,9 @@ export function Refund(props: { orderId: string; lines: Named<OrderLine>[]; onCl
       <TextField label="Reason" value={reason} hint="It stays in the ledger for ever, so leave out personal details." />
     </ActionDialog>
   );
+}
+
+function restockInWords(lines: Named<OrderLine>[]): string {
+  if (!lines.some(({ archived }) => archived)) return "The units go back on sale.";
+  return "The units go back in stock, but an archived item stays off sale.";
 }

@@ -3,7 +3,7 @@ import type { ReportRow } from "../../../client/index.js";
 import { param } from "../address.js";
 import { shop } from "../api.js";
 import { count, figure } from "../format.js";
-import { readItems } from "../items/sale-state.js";
+import { type Catalogue, readItems } from "../items/sale-state.js";
 import { DownloadButton } from "../ui/download-button.js";
 import { ItemLink } from "../ui/link.js";
 import { Pager } from "../ui/pager.js";
@@ -47,7 +47,6 @@ function Report({ rows }: { rows: ReportRow[] }): VNode {
   const skus = [...charted, ...listed].map(({ sku }) => sku);
   // Without the names, the SKUs still say enough.
   const catalogue = useLoad(skus, (signal) => readItems([...new Set(skus)], signal)).value;
-  const nameOf = (sku: string) => catalogue?.get(sku)?.name;
   const total = (field: "sold" | "refunded" | "net") => figure(rows.reduce((sum, row) => sum + row[field], 0));
   return (
     <>
@@ -60,12 +59,12 @@ function Report({ rows }: { rows: ReportRow[] }): VNode {
         <Tile label="Net" value={total("net")} />
         <Tile label="Items" value={figure(rows.length)} />
       </dl>
-      <BestSellers rows={charted.filter(({ sold }) => sold > 0)} nameOf={nameOf} />
+      <BestSellers rows={charted.filter(({ sold }) => sold > 0)} catalogue={catalogue} />
       <Table
         label="Report"
         rows={listed}
         columns={[
-          { title: "Item", cell: ({ sku }) => <ItemLink sku={sku} name={nameOf(sku)} /> },
+          { title: "Item", cell: ({ sku }) => <ItemLink sku={sku} name={catalogue?.get(sku)?.name} /> },
           { title: "Sold", kind: "figure", cell: ({ sold }) => figure(sold) },
           { title: "Refunded", kind: "figure", cell: ({ refunded }) => figure(refunded) },
           { title: "Net", kind: "figure", cell: ({ net }) => figure(net) },
@@ -77,13 +76,7 @@ function Report({ rows }: { rows: ReportRow[] }): VNode {
   );
 }
 
-function BestSellers({
-  rows,
-  nameOf,
-}: {
-  rows: ReportRow[];
-  nameOf(sku: string): string | null | undefined;
-}): VNode | null {
+function BestSellers({ rows, catalogue }: { rows: ReportRow[]; catalogue: Catalogue | undefined }): VNode | null {
   const most = rows[0]?.sold;
   if (!most) return null;
   return (
@@ -91,7 +84,7 @@ function BestSellers({
       <figcaption>Best sellers, in units sold</figcaption>
       {rows.map(({ sku, sold }) => (
         <div key={sku}>
-          <bdi>{nameOf(sku) ?? sku}</bdi>
+          <bdi>{catalogue?.get(sku)?.name ?? sku}</bdi>
           <span class="bar" style={{ "--share": sold / most }}>
             {figure(sold)}
           </span>

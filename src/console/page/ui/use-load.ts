@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { revisitCount } from "../address.js";
 import { writeCount } from "../write.js";
 
 export interface Load<T> {
@@ -10,7 +11,7 @@ export interface Load<T> {
 type Result<T> = { of: string; value?: T; error?: unknown };
 
 /**
- * Reads a value, and again after each write of the page. `inputs` are what `read` depends on: a value never shows for
+ * Reads a value, and again after each write or revisit. `inputs` are what `read` depends on: a value never shows for
  * other inputs than its own. With `everyMs` it also reads again by itself, while the tab is visible.
  */
 export function useLoad<T>(inputs: unknown[], read: (signal: AbortSignal) => Promise<T>, everyMs?: number): Load<T> {
@@ -38,7 +39,7 @@ export function useLoad<T>(inputs: unknown[], read: (signal: AbortSignal) => Pro
       ending.abort();
       clearTimeout(timer);
     };
-  }, [of, attempt, writeCount.value]);
+  }, [of, attempt, writeCount.value, revisitCount.value]);
 
   function reload(): void {
     setResult((last) => last && { ...last, error: undefined });
