@@ -205,6 +205,7 @@ test("an item's page shows what it uses and what uses it, its sales, its live ho
   await shows(STATE).toBe("Closed");
   await follow("Family ticket");
   await shows("h1").toBe("Family ticket");
+  await shows(card("Rules")).toContain("It is closed, because an item that it uses is.");
   await shows(STATE).toBe("Closed");
 });
 

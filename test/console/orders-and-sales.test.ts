@@ -101,10 +101,16 @@ test("the refund of a long order is said in short, and an archived item keeps it
   for (const sku of skus) await api.set(sku, { remaining: 2, name: "Mug" });
   const { orderId } = (await api.buy({ lines: skus.map((sku) => ({ sku, quantity: 2 })) })).body;
   await api.call("DELETE", "/items/mug-a");
-  const { shows, press } = await asAdmin(`page=order&id=${orderId}`);
+  const { page, shows, press, type, isAccessible } = await asAdmin(`page=order&id=${orderId}`);
   await press("Refund");
   await shows(".effect").toMatch(/^This refunds 2 of “Mug” \(mug-a\).*\(mug-e\) and 4 units of 2 more items\./);
   await shows(".effect").toContain("an archived item stays off sale");
+
+  await page.getByLabel("Some units").check();
+  await type("Mug (mug-a)", "1");
+  const { y, height } = await page.locator("dialog [type=submit]").boundingBox();
+  expect(y + height).toBeLessThan(page.viewportSize().height);
+  await isAccessible("refund-long");
 });
 
 test("a hold is cancelled on a phone; one that was paid meanwhile is not", async () => {

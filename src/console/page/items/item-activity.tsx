@@ -38,7 +38,7 @@ function unitsOf(sku: string, holds: Hold[]): number {
   return holds.flatMap(({ lines }) => lines).reduce((sum, line) => sum + (line.sku === sku ? line.quantity : 0), 0);
 }
 
-export function ItemLedger({ sku }: { sku: string }): VNode {
+export function ItemLedger({ item: { sku, unlimited } }: { item: Item }): VNode {
   const query = { ...PAGE, after: Number(param("ledger")) || undefined };
   const load = useLoad([sku, query], (signal) => shop.value.ledgerPage(sku, { ...query, signal }), REFRESH_MS);
   return (
@@ -55,7 +55,7 @@ export function ItemLedger({ sku }: { sku: string }): VNode {
                   { title: "What happened", cell: (entry) => <EntryEvent entry={entry} /> },
                   { title: "Buyer", cell: ({ buyer }) => buyer },
                   { title: "Change", kind: "figure", cell: ({ delta }) => signed(delta) },
-                  { title: "Left", kind: "figure", cell: ({ balance }) => figure(balance) },
+                  { title: "Left", kind: "figure", cell: ({ balance }) => figure(unlimited ? null : balance) },
                   { title: `Time (${ZONE})`, kind: "time", cell: ({ at }) => time(at) },
                 ]}
               />

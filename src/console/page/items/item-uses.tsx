@@ -34,13 +34,16 @@ export function ItemUses({ item: { sku, uses }, catalogue }: { item: Item; catal
 function Lines({ title, rows, ifNone }: { title: string; rows: UsedBy["items"]; ifNone: string }): VNode {
   if (rows.length === 0) return <p class="muted">{ifNone}</p>;
   return (
-    <Table
-      label={title}
-      rows={rows}
-      columns={[
-        { title, cell: (row) => <ItemLink {...row} /> },
-        { title: "Units each", kind: "figure", cell: ({ quantity }) => figure(quantity) },
-      ]}
-    />
+    <>
+      <h3>{title}</h3>
+      <Table
+        label={title}
+        rows={rows}
+        columns={[
+          { title: "Item", cell: (row) => <ItemLink {...row} /> },
+          { title: "Units each", kind: "figure", cell: ({ quantity }) => figure(quantity) },
+        ]}
+      />
+    </>
   );
 }

@@ -83,12 +83,16 @@ function Actions({ item }: { item: Item }): VNode {
 
 function Details({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNode {
   const { searchAll, readBooks } = may.value;
+  const state = saleState(item, catalogue).text;
   return (
     <>
-      <Figures item={item} catalogue={catalogue} />
+      <Figures item={item} isOpen={state === "Open"} />
       <div class="pair">
         <Card title="Rules" actions={<Change item={item} label="Edit rules" class="small" dialog={EditRules} />}>
           <RuleFacts item={item} />
+          {state !== saleState(item, new Map()).text && (
+            <p class="muted">It is {state.toLowerCase()}, because an item that it uses is.</p>
+          )}
         </Card>
         <Card title="Other items" actions={<Change item={item} label="Edit uses" class="small" dialog={EditUses} />}>
           <ItemUses item={item} catalogue={catalogue} />
@@ -96,18 +100,14 @@ function Details({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNo
       </div>
       {readBooks && <ItemSalesCard sku={item.sku} />}
       {searchAll && <LiveHolds item={item} />}
-      {readBooks ? (
-        <ItemLedger sku={item.sku} />
-      ) : (
-        <Empty>Its sales and its ledger need {tokensFor("readBooks")}.</Empty>
-      )}
+      {readBooks ? <ItemLedger item={item} /> : <Empty>Its sales and its ledger need {tokensFor("readBooks")}.</Empty>}
     </>
   );
 }
 
-function Figures({ item, catalogue }: { item: Item; catalogue: Catalogue }): VNode {
+function Figures({ item, isOpen }: { item: Item; isOpen: boolean }): VNode {
   const { sku, available, remaining, held, sold } = item;
-  const whether = saleState(item, catalogue).text === "Open" ? "can be bought now" : "cannot be bought now";
+  const whether = isOpen ? "can be bought now" : "cannot be bought now";
   return (
     <dl class="tiles">
       <Tile label="Available" value={available === null ? "Unlimited" : figure(available)}>

@@ -42,17 +42,19 @@ export function ActionDialog({ title, confirm, isDangerous, plan, onClose, child
     <Dialog title={title} onClose={onClose}>
       <form class="form" onSubmit={task.run}>
         {children}
-        <p class="effect" aria-live="polite">
-          {effect}
-        </p>
-        {!isMended && <Problem error={task.error} />}
-        <div class="buttons end">
-          <button type="button" onClick={onClose}>
-            Close
-          </button>
-          <button type="submit" class={isDangerous ? "primary danger" : "primary"} aria-busy={task.isBusy}>
-            {confirm}
-          </button>
+        <div class="stack outcome">
+          <p class="effect" aria-live="polite">
+            {effect}
+          </p>
+          {!isMended && <Problem error={task.error} />}
+          <div class="buttons end">
+            <button type="button" onClick={onClose}>
+              Close
+            </button>
+            <button type="submit" class={isDangerous ? "primary danger" : "primary"} aria-busy={task.isBusy}>
+              {confirm}
+            </button>
+          </div>
         </div>
       </form>
     </Dialog>
