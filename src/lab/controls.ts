@@ -24,7 +24,7 @@ const ANSWER_FIRST_MS = 200;
 const MAX_KEPT_KEYS = 100;
 
 export interface Controls {
-  /** For the nodes, which pass the dashboard's requests on. */
+  /** For the nodes, which pass the console's requests on. */
   readonly url: string;
   attach(stack: Stack): void;
 }
@@ -37,7 +37,7 @@ interface Plan {
   act(): Promise<unknown>;
 }
 
-/** What only `up` can do for the dashboard, since it owns the processes. It acts on no server that it did not start. */
+/** What only `up` can do for the console, since it owns the processes. It acts on no server that it did not start. */
 export async function startControls(say: (line: string) => void, signal: AbortSignal): Promise<Controls> {
   let stack: Stack | undefined;
   let rush: Rush | undefined;
@@ -52,7 +52,7 @@ export async function startControls(say: (line: string) => void, signal: AbortSi
     rush = newRush ?? rush;
     answered.set(key, news);
     for (const old of [...answered.keys()].slice(0, -MAX_KEPT_KEYS)) answered.delete(old);
-    say(`From the dashboard: ${news}`);
+    say(`From the console: ${news}`);
     sleep(ANSWER_FIRST_MS)
       .then(act)
       .catch((error: unknown) => signal.aborted || say(describeError(error)))

@@ -5,11 +5,11 @@ interface Details {
   dir: string;
   remaining: number;
   env: NodeJS.ProcessEnv;
-  hasDashboard: boolean;
+  hasConsole: boolean;
 }
 
 /** What `up` prints once it is ready. It shows the secrets that it made, and none that it was given. */
-export function describeStack(stack: Stack, { dir, remaining, env, hasDashboard }: Details): string {
+export function describeStack(stack: Stack, { dir, remaining, env, hasConsole }: Details): string {
   const { mysql, redis } = stack;
   const rows: [string, string][] = [
     ["nginx", stack.url],
@@ -26,7 +26,7 @@ export function describeStack(stack: Stack, { dir, remaining, env, hasDashboard 
     "",
     ...rows.map(([name, value]) => `  ${name.padEnd(15)}${value}`),
     "",
-    ...(hasDashboard
+    ...(hasConsole
       ? ["Watch it, and break it:", `  ${stack.url}/${env.ADMIN_TOKEN ? "" : `#token=${stack.adminToken}`}`]
       : []),
     "Buy one:",

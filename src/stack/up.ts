@@ -41,7 +41,7 @@ export async function runUp(flags: UpFlags, env: NodeJS.ProcessEnv, say: Say, si
     const started = await start({ ...flags, data: dir }, env, say, signal);
     stack = started;
     claim.publish(stack);
-    say(describeStack(stack, { dir, remaining: started.remaining, env, hasDashboard: !flags.script }));
+    say(describeStack(stack, { dir, remaining: started.remaining, env, hasConsole: !flags.script }));
     flags.onReady?.(stack);
     if (!signal.aborted) await once(signal, "abort");
     say("Stopping");
