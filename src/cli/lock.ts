@@ -112,9 +112,18 @@ function parseTime(text: string): number {
 }
 
 function tableOf(states: (LockState & { key: string })[]): string {
-  const rows = states.flatMap(({ key, mode, permits, holders, waiters }) => {
+  const rows = states.flatMap(({ key, mode, permits, holders, owners, waiters }) => {
     const holding = holders.length > 0 ? holders : [{ token: "", ttlMs: 0 }];
-    return holding.map(({ token, ttlMs }) => [key, permits ? `${permits} permits` : mode, token, ttlMs, waiters]);
+    // If some holder left no name, it is not known which of them the names belong to.
+    const ownerOf = (at: number): string => (owners.length === holders.length ? (owners[at] ?? "") : "");
+    return holding.map(({ token, ttlMs }, at) => [
+      key,
+      permits ? `${permits} permits` : mode,
+      token,
+      ttlMs,
+      waiters,
+      ownerOf(at),
+    ]);
   });
-  return table(["key", "mode", "holder", "ms left", "waiters"], rows);
+  return table(["key", "mode", "holder", "ms left", "waiters", "owner"], rows);
 }

@@ -16,7 +16,7 @@ export class LockError extends Error {
 }
 
 const LOSSES: Record<LossReason, string> = {
-  expired: "its lease ran out",
+  expired: "its lease expired",
   taken: "its key was deleted or taken by another owner",
   max_hold: "it was held for maxHoldMs",
 };
@@ -25,8 +25,17 @@ export function lostError(key: string, reason: LossReason): LockError {
   return new LockError("LOCK_LOST", key, `was lost: ${LOSSES[reason]}`);
 }
 
-export function timeoutError(key: string, waitMs: number): LockError {
-  return new LockError("LOCK_TIMEOUT", key, `was still held by someone else after ${waitMs} ms`);
+export function timeoutError(key: string, waitMs: number, neverExpires = false): LockError {
+  const hint = neverExpires ? ". Its key never expires, so it holds other data, or a lock without a TTL" : "";
+  return new LockError("LOCK_TIMEOUT", key, `was still held by someone else after ${waitMs} ms${hint}`);
+}
+
+export function starvedError(key: string, waitMs: number): LockError {
+  return new LockError("LOCK_TIMEOUT", key, `was not granted within ${waitMs} ms: this process was too busy to ask`);
+}
+
+export function isTimeout(error: unknown): boolean {
+  return error instanceof LockError && error.code === "LOCK_TIMEOUT";
 }
 
 /** The client is the caller's, so the lock may not close its connection. */
@@ -41,5 +50,5 @@ export function unavailableError(key: string, cause?: unknown): LockError {
 }
 
 export function closedError(key: string): LockError {
-  return new LockError("LOCK_CLOSED", key, "cannot be acquired: this RedisLock is closed");
+  return new LockError("LOCK_CLOSED", key, "cannot be acquired: this lock is closed");
 }

@@ -35,7 +35,12 @@ interface Topic<Event> extends Pick<Channel, "hasSubscribers"> {
   publish(event: Event): void;
 }
 
-export const acquired: Topic<LockAcquireEvent> = channel(lockChannels.acquire);
+const acquired: Topic<LockAcquireEvent> = channel(lockChannels.acquire);
 export const renewed: Topic<LockRenewEvent> = channel(lockChannels.renew);
 export const released: Topic<LockReleaseEvent> = channel(lockChannels.release);
 export const lost: Topic<LockLossEvent> = channel(lockChannels.loss);
+
+/** `askedAt` is a time of `performance.now()`. */
+export function announceGrant({ key, token, fence }: Omit<LockAcquireEvent, "waitedMs">, askedAt: number): void {
+  if (acquired.hasSubscribers) acquired.publish({ key, token, fence, waitedMs: performance.now() - askedAt });
+}

@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-export type { LockClient } from "./client.js";
+export type { LockClient } from "./drivers/ioredis.js";
 export { LockError, type LockErrorCode, type LossReason } from "./errors.js";
 export {
   type LockAcquireEvent,
@@ -8,8 +8,11 @@ export {
   type LockRenewEvent,
   lockChannels,
 } from "./events.js";
-export type { LockState } from "./inspect.js";
+export { cronCoordinator, type RunCoordinator } from "./jobs/cron.js";
+export type { OnceResult } from "./jobs/once.js";
 export type { Lease } from "./lease.js";
+export type { LeaseOn, Lock, LockState } from "./lock.js";
+export { MemoryLock } from "./memory-lock.js";
 export type { MultiLease } from "./modes/several-keys.js";
-export type { AcquireOptions, LockOptions } from "./options.js";
-export { type LeaseOn, RedisLock } from "./redis-lock.js";
+export type { AcquireOptions, DetachOptions, LeadOptions, LockOptions, OnceOptions, ResumeOptions } from "./options.js";
+export { RedisLock } from "./redis-lock.js";

@@ -1,19 +1,45 @@
+import type { LockState } from "./lock.js";
+
 export type Attempt =
   | { outcome: "granted"; fence: number }
-  /** `unsure`: the key may be free after all, so even a single try should ask again. */
+  /** `retryInMs` is `Infinity` if the key never expires. `unsure`: it may be free after all, so even a try asks again. */
   | { outcome: "busy"; retryInMs: number; unsure?: boolean }
   | { outcome: "failed"; error: unknown; permanent: boolean };
 
-/** The lock's three moves on one key. Waiting and leases know modes and topologies only through this. */
+/** The lock's three moves on one key. `RedisKey` is the plain one. Each mode and topology has its own. */
 export interface KeyStore {
   /** False where a key can have several holders. */
   readonly exclusive: boolean;
   /** False where a token whose attempt fails is given up, and the next attempt needs a new one. */
   readonly queues: boolean;
-  /** Never rejects. A busy key keeps a place for the token, unless `waiters`, the callers in its line, is 0. */
+  /** Never rejects. A busy key keeps a place for the token, unless `waiters`, the callers behind it, is 0. */
   acquire(token: string, ttlMs: number, waiters: number): Promise<Attempt>;
   /** False if the token no longer owns the key. Rejects if Redis could not say. */
   renew(token: string, ttlMs: number): Promise<boolean>;
-  /** Gives up the key or the place in its queue. False only if the token is known not to have owned it. Never rejects. */
-  release(token: string, heir?: string): Promise<boolean>;
+  /**
+   * Gives up the key, or the place in its queue. `nextToken`, of the same process, gets the key before the queue does.
+   * False only if the token is known not to have owned the key. Never rejects.
+   */
+  release(token: string, nextToken?: string): Promise<boolean>;
+  /** Gives the key from one token to another in one step. Absent where that would not be safe. Never rejects. */
+  replace?(token: string, newToken: string, ttlMs: number): Promise<Attempt>;
+}
+
+/** Tells a waiting token that its turn has come. It only makes waiting faster: waiters also ask again by themselves. */
+export interface WakeUps {
+  readonly isListening: boolean;
+  /** Called whenever someone has to wait. */
+  listen(): void;
+  expect(token: string, wake: () => void): void;
+  forget(token: string): void;
+}
+
+/** Where the keys are kept. Keys here have the lock's prefix. */
+export interface Backend {
+  readonly wakeUps: WakeUps;
+  storeFor(key: string, permits: number | undefined): KeyStore;
+  /** Its `waiters` leaves out this lock's own. */
+  inspect(key: string): Promise<LockState>;
+  probe(keyPrefix: string): Promise<void>;
+  close(): void;
 }

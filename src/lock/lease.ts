@@ -1,6 +1,8 @@
 import { type LockError, type LossReason, lostError } from "./errors.js";
 import * as events from "./events.js";
-import type { Terms } from "./options.js";
+import { detach } from "./jobs/claims.js";
+import type { KeyStore } from "./key-store.js";
+import type { DetachOptions, Terms } from "./options.js";
 import { Watchdog, type Watched } from "./watchdog.js";
 
 /** The right to a key, until it is released or lost. */
@@ -15,6 +17,8 @@ export interface Lease extends AsyncDisposable {
   readonly signal: AbortSignal;
   /** True if the lock was still held. Safe to repeat; never rejects. */
   release(): Promise<boolean>;
+  /** Ends this lease, but keeps the key held for `ttlMs`. Any process can `resume` the claim that it returns, once. */
+  detach(options?: DetachOptions): Promise<string>;
 }
 
 /** A lease as the lock itself sees it. */
@@ -24,38 +28,64 @@ export interface OwnLease extends Lease {
   readonly loss: LockError | undefined;
 }
 
-/** What Redis granted, and the means to keep it and give it back. */
 export interface Grant {
   readonly key: string;
+  readonly store: KeyStore;
   readonly token: string;
   readonly fence: number;
   /** When the granting command was sent, on the monotonic clock. */
   readonly sentAt: number;
-  renew(): Promise<boolean>;
-  release(): Promise<boolean>;
-  /** Ends the grant without a word to Redis. */
-  abandon(): void;
 }
 
+/** The callers in this process who wait for the holder. */
+export interface Successors {
+  /** The token that should get the key straight from the holder, if any. */
+  nextToken(): string | undefined;
+  holderLeft(): void;
+}
+
+/** Keeps a granted key until it is released or lost. The watchdog decides when to renew it. */
 export class HeldLease implements OwnLease, Watched {
   readonly key: string;
   readonly token: string;
   readonly fence: number;
-  readonly #grant: Grant;
+  readonly #store: KeyStore;
   readonly #terms: Terms;
+  readonly #successors: Successors | undefined;
   readonly #watchdog: Watchdog;
   readonly #grantedAt = performance.now();
   #controller: AbortController | undefined;
-  #releasing: Promise<boolean> | undefined;
+  #ending: Promise<boolean> | undefined;
   #loss: LockError | undefined;
 
-  constructor(grant: Grant, terms: Terms) {
+  constructor(grant: Grant, terms: Terms, successors?: Successors) {
     this.key = grant.key;
     this.token = grant.token;
     this.fence = grant.fence;
-    this.#grant = grant;
+    this.#store = grant.store;
     this.#terms = terms;
+    this.#successors = successors;
     this.#watchdog = new Watchdog(this, terms, grant.sentAt);
+  }
+
+  /** The second move. */
+  renew(): Promise<boolean> {
+    return this.#store.renew(this.token, this.#terms.ttlMs);
+  }
+
+  /** The third move. */
+  release(): Promise<boolean> {
+    if (this.#ending) return this.#ending.then(() => false);
+    if (!this.held) return Promise.resolve(false);
+    return this.end(this.#giveBack());
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.release();
+  }
+
+  detach(options?: DetachOptions): Promise<string> {
+    return detach(this, this.#store, this.#terms, options);
   }
 
   /** Made on first use: most callers never look, and an AbortController is not cheap. */
@@ -68,33 +98,25 @@ export class HeldLease implements OwnLease, Watched {
 
   get held(): boolean {
     this.#watchdog.check();
-    return !this.#loss && !this.#releasing;
+    return !this.#loss && !this.#ending;
   }
 
   get loss(): LockError | undefined {
     return this.#loss;
   }
 
-  release(): Promise<boolean> {
-    if (this.#releasing) return this.#releasing.then(() => false);
-    this.#watchdog.check();
-    if (this.#loss) return Promise.resolve(false);
-    this.#watchdog.stop();
+  /** Ends a held lease. `wasHeld` is the answer to the command that gave the key up. */
+  end(wasHeld: Promise<boolean>): Promise<boolean> {
+    const { key, token } = this;
     const heldMs = performance.now() - this.#grantedAt;
-    this.#releasing = this.#grant.release().then((held) => {
+    this.#watchdog.stop();
+    this.#ending = wasHeld.then((held) => {
       if (!held) this.#announceLoss("taken", heldMs);
-      else if (events.released.hasSubscribers) events.released.publish({ key: this.key, token: this.token, heldMs });
+      else if (events.released.hasSubscribers) events.released.publish({ key, token, heldMs });
       return held;
     });
-    return this.#releasing;
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.release();
-  }
-
-  renew(): Promise<boolean> {
-    return this.#grant.renew();
+    this.#successors?.holderLeft();
+    return this.#ending;
   }
 
   onRenewed(): void {
@@ -105,9 +127,12 @@ export class HeldLease implements OwnLease, Watched {
     this.#watchdog.stop();
     this.#announceLoss(reason, performance.now() - this.#grantedAt);
     // The key may still be ours after maxHoldMs, or through a renewal that reaches Redis late.
-    const mayLinger = reason === "max_hold" || (reason === "expired" && this.#terms.renew);
-    if (mayLinger) void this.#grant.release();
-    else this.#grant.abandon();
+    if (reason === "max_hold" || (reason === "expired" && this.#terms.renew)) void this.#giveBack();
+    this.#successors?.holderLeft();
+  }
+
+  #giveBack(): Promise<boolean> {
+    return this.#store.release(this.token, this.#successors?.nextToken());
   }
 
   #announceLoss(reason: LossReason, heldMs: number): void {

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { inspect } from "node:util";
 
 export type Keys = string | readonly string[];
@@ -13,7 +14,7 @@ export interface LockOptions {
   maxWaiters?: number | undefined;
   /** A grant or a renewal counts once this many replicas have it. Default 0. */
   replicas?: number | undefined;
-  /** Names this process to whoever inspects a key: its tokens end in `@` and this name, URL-encoded. Default: none. */
+  /** Names this process to whoever inspects a key that it holds. Default: the host name and the process id. */
   owner?: string | undefined;
 }
 
@@ -22,7 +23,7 @@ export interface AcquireOptions extends Pick<LockOptions, "ttlMs" | "waitMs"> {
   signal?: AbortSignal | undefined;
   /** The lease is lost after this long. No limit by default. */
   maxHoldMs?: number | undefined;
-  /** With false there is no watchdog, and the lease lapses after `ttlMs`. Default true. */
+  /** With false there is no watchdog, and the lease expires after `ttlMs`. Default true. */
   renew?: boolean | undefined;
   /** Joins the lease of an enclosing `withLock` on the same key, if there is one. Default false. */
   reentrant?: boolean | undefined;
@@ -30,6 +31,23 @@ export interface AcquireOptions extends Pick<LockOptions, "ttlMs" | "waitMs"> {
   shared?: boolean | undefined;
   /** Makes the key a semaphore, which this many may hold at once. */
   permits?: number | undefined;
+}
+
+export interface DetachOptions {
+  /** How long the key stays held, waiting for `resume`. Default: the lease's own `ttlMs`. */
+  ttlMs?: number | undefined;
+}
+
+export type ResumeOptions = Pick<AcquireOptions, "ttlMs" | "maxHoldMs" | "renew">;
+
+export interface OnceOptions extends Pick<AcquireOptions, "ttlMs" | "maxHoldMs" | "signal"> {
+  /** After a run has finished, others skip the key until this long after the run began. */
+  forMs: number;
+}
+
+export interface LeadOptions extends Pick<AcquireOptions, "ttlMs" | "maxHoldMs"> {
+  /** Ends the wait, and aborts the leader's `lease.signal`. */
+  signal?: AbortSignal | undefined;
 }
 
 /** One call's options, checked and complete. */
@@ -48,7 +66,7 @@ export interface Settings {
   readonly prefix: string;
   readonly maxWaiters: number;
   readonly replicas: number;
-  readonly tokenSuffix: string;
+  readonly owner: string;
   readonly defaults: Terms;
 }
 
@@ -63,25 +81,29 @@ const DEFAULTS: Terms = {
 };
 const MIN_TTL_MS = 10;
 const MAX_KEYS = 1000;
+const MAX_OWNER_LENGTH = 200;
+/** Ten years. Redis keeps this time, and no timer does. */
+const MAX_KEEP_MS = 10 * 366 * 86_400_000;
 /** Past this, Node's timers fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
-export function readSettings(options: LockOptions): Settings {
+export function settings(options: LockOptions): Settings {
   checkNames(options, ["ttlMs", "waitMs", "prefix", "maxWaiters", "replicas", "owner"]);
-  const { prefix = "", maxWaiters = 100_000, replicas = 0, owner = "", ...defaults } = options;
+  const { prefix = "", maxWaiters = 100_000, replicas = 0, owner = `${hostname()}:${process.pid}`, ...rest } = options;
   if (typeof prefix !== "string") throw wrongType("prefix", "a string", prefix);
-  if (typeof owner !== "string") throw wrongType("owner", "a string", owner);
+  if (typeof owner !== "string" || owner === "" || owner.length > MAX_OWNER_LENGTH || /\p{Cc}/u.test(owner)) {
+    throw wrongType("owner", `1 to ${MAX_OWNER_LENGTH} characters on one line`, owner);
+  }
   return {
     prefix,
     maxWaiters: whole("maxWaiters", maxWaiters, 1),
     replicas: count("replicas", replicas, 0),
-    // Encoded, because a space ends a token in Redis's queue.
-    tokenSuffix: owner && `@${encodeURIComponent(owner)}`,
-    defaults: readTerms(defaults, DEFAULTS),
+    owner,
+    defaults: terms(rest, DEFAULTS),
   };
 }
 
-export function readTerms(options: AcquireOptions | undefined, defaults: Terms): Terms {
+export function terms(options: AcquireOptions | undefined, defaults: Terms): Terms {
   if (options === undefined) return defaults;
   checkNames(options, ["ttlMs", "waitMs", "signal", "maxHoldMs", "renew", "reentrant", "shared", "permits"]);
   const { ttlMs = defaults.ttlMs, waitMs = defaults.waitMs, maxHoldMs = Infinity, renew = true, signal } = options;
@@ -101,13 +123,25 @@ export function readTerms(options: AcquireOptions | undefined, defaults: Terms):
   };
 }
 
+export function key(given: unknown): string {
+  if (typeof given !== "string" || given === "") throw wrongType("key", "a non-empty string", given);
+  return given;
+}
+
 /** Sorted, and without repeats. */
-export function readKeys(given: Keys): [string, ...string[]] {
-  const keys: unknown[] = Array.isArray(given) ? [...new Set(given)].sort() : [given];
-  if (keys.length === 0 || keys.length > MAX_KEYS)
-    throw new RangeError(`Give 1 to ${MAX_KEYS} keys, not ${keys.length}`);
-  for (const key of keys) if (typeof key !== "string" || key === "") throw wrongType("key", "a non-empty string", key);
-  return keys as [string, ...string[]];
+export function keys(given: Keys): [string, ...string[]] {
+  const all: unknown[] = Array.isArray(given) ? [...new Set(given)].sort() : [given];
+  if (all.length === 0 || all.length > MAX_KEYS) throw new RangeError(`Give 1 to ${MAX_KEYS} keys, not ${all.length}`);
+  return all.map(key) as [string, ...string[]];
+}
+
+/** For how long a key is kept without a holder. */
+export function keepMs(name: string, value: number, min: number): number {
+  return whole(name, value, min, MAX_KEEP_MS);
+}
+
+export function checkWork(work: unknown): void {
+  if (typeof work !== "function") throw wrongType("work", "a function", work);
 }
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {
@@ -117,17 +151,17 @@ export function wrongType(name: string, expected: string, value: unknown): TypeE
 }
 
 /** A misspelt option would otherwise fall back on its default without a word. */
-function checkNames(options: object, known: string[]): void {
+export function checkNames(options: object, known: string[]): void {
   if (typeof options !== "object" || options === null) throw wrongType("options", "an object", options);
   for (const name of Object.keys(options)) {
     if (!known.includes(name)) throw new TypeError(`Unknown option ${name}: the options are ${known.join(", ")}`);
   }
 }
 
-function whole(name: string, value: number, min: number): number {
+function whole(name: string, value: number, min: number, max: number = MAX_TIMER_MS): number {
   if (typeof value !== "number") throw wrongType(name, "a number", value);
-  if (value >= min && value <= MAX_TIMER_MS) return Math.ceil(value);
-  throw new RangeError(`${name} must be from ${min} to ${MAX_TIMER_MS}, not ${value}`);
+  if (value >= min && value <= max) return Math.ceil(value);
+  throw new RangeError(`${name} must be from ${min} to ${max}, not ${value}`);
 }
 
 /** Unlike a time, a count is not rounded: 2.5 permits must not let in 3. */

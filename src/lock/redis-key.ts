@@ -1,42 +1,63 @@
-import type { LockClient } from "./client.js";
+import type { Driver } from "./drivers/driver.js";
 import type { Attempt, KeyStore } from "./key-store.js";
-import { isYes, settleRelease, toAttempt } from "./replies.js";
+import { isYes, settleRelease, toAttempt } from "./redis/replies.js";
+import { type SideKeys, sideKeys } from "./redis/side-keys.js";
 import { acquireScript } from "./scripts/acquire.js";
 import { releaseScript } from "./scripts/release.js";
 import { renewScript } from "./scripts/renew.js";
-import { sideKey } from "./side-keys.js";
+import { replaceScript } from "./scripts/replace.js";
 
-/** The plain lock: one key with one holder, on one Redis. */
+/** How a process is known in Redis. */
+export interface Identity {
+  /** Its name, for people. */
+  readonly owner: string;
+  /** Where it is told that its turn has come. */
+  readonly channel: string;
+}
+
+/** The plain lock: one key with one holder, on one Redis. Each move is one script. */
 export class RedisKey implements KeyStore {
   readonly exclusive = true;
   readonly queues = true;
-  readonly #client: LockClient;
-  readonly #channel: string;
+  readonly #driver: Driver;
   readonly #key: string;
-  readonly #queue: string;
-  readonly #fence: string;
+  readonly #side: SideKeys;
+  readonly #self: Identity;
 
-  constructor(client: LockClient, key: string, channel: string) {
-    this.#client = client;
-    this.#channel = channel;
+  constructor(driver: Driver, key: string, self: Identity) {
+    this.#driver = driver;
     this.#key = key;
-    this.#queue = sideKey(client, key, "queue");
-    this.#fence = sideKey(client, key, "fence");
+    this.#side = sideKeys(driver, key);
+    this.#self = self;
   }
 
   acquire(token: string, ttlMs: number, waiters: number): Promise<Attempt> {
-    const channel = waiters > 0 ? this.#channel : "";
-    const reply = acquireScript(this.#client, [this.#key, this.#queue, this.#fence], [token, ttlMs, channel]);
-    return toAttempt(this.#client, reply);
+    const { queue, fence, owner } = this.#side;
+    const channel = waiters > 0 ? this.#self.channel : "";
+    const reply = acquireScript(
+      this.#driver,
+      [this.#key, queue, fence, owner],
+      [token, ttlMs, channel, this.#self.owner],
+    );
+    return toAttempt(this.#driver, reply);
   }
 
   renew(token: string, ttlMs: number): Promise<boolean> {
-    return renewScript(this.#client, [this.#key], [token, ttlMs]).then(isYes);
+    return renewScript(this.#driver, [this.#key, this.#side.owner], [token, ttlMs]).then(isYes);
   }
 
-  release(token: string, heir = ""): Promise<boolean> {
-    return settleRelease(this.#client, this.#key, (isRetry) =>
-      releaseScript(this.#client, [this.#key, this.#queue], [token, this.#channel, isRetry ? "" : heir]),
+  release(token: string, nextToken = ""): Promise<boolean> {
+    const { queue, owner } = this.#side;
+    // The next token is about to ask for the key, so both commands can leave together.
+    if (nextToken) this.#driver.gatherWrites();
+    return settleRelease(this.#driver, this.#key, (isRetry) =>
+      releaseScript(this.#driver, [this.#key, queue, owner], [token, this.#self.channel, isRetry ? "" : nextToken]),
     );
+  }
+
+  replace(token: string, newToken: string, ttlMs: number): Promise<Attempt> {
+    const { fence, owner } = this.#side;
+    const reply = replaceScript(this.#driver, [this.#key, fence, owner], [token, newToken, ttlMs, this.#self.owner]);
+    return toAttempt(this.#driver, reply);
   }
 }

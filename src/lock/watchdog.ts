@@ -31,9 +31,7 @@ export class Watchdog {
 
   /** Reports a loss that is due. Timers cannot be relied on for this: the event loop may have been blocked. */
   check(): void {
-    if (!this.#stopped && performance.now() >= this.#endsAt) {
-      this.#lease.onLost(this.#holdUntil <= this.#validUntil ? "max_hold" : "expired");
-    }
+    if (!this.#stopped && performance.now() >= this.#endsAt) this.#reportLoss();
   }
 
   stop(): void {
@@ -43,6 +41,10 @@ export class Watchdog {
 
   get #endsAt(): number {
     return Math.min(this.#validUntil, this.#holdUntil);
+  }
+
+  #reportLoss(): void {
+    this.#lease.onLost(this.#holdUntil <= this.#validUntil ? "max_hold" : "expired");
   }
 
   #confirm(sentAt: number): void {
@@ -58,10 +60,9 @@ export class Watchdog {
     const renews = renewAt < this.#endsAt;
     const delayMs = Math.max(1, Math.ceil((renews ? renewAt : this.#endsAt) - performance.now()));
     this.#timer = setTimeout(() => {
-      this.check();
-      if (this.#stopped) return;
+      if (!renews || performance.now() >= this.#endsAt) return this.#reportLoss();
       this.#schedule(Infinity);
-      if (renews) void this.#renew();
+      void this.#renew();
     }, delayMs).unref();
   }
 

@@ -45,11 +45,8 @@ export function createLiveView(core: Core, settings: Settings, health: () => Pro
   });
 }
 
-/** A node's tokens end in its name: see the lock's `owner`. */
-function holderOf({ holders: [holder] }: LockState): State["lock"] {
-  if (!holder) return "free";
-  const owner = holder.token.split("@")[1];
-  return { node: owner ? decodeURIComponent(owner) : null, ttlMs: Number.isFinite(holder.ttlMs) ? holder.ttlMs : null };
+function holderOf({ mode, owners, ttlMs }: LockState): State["lock"] {
+  return mode === "free" ? "free" : { node: owners[0] ?? null, ttlMs: Number.isFinite(ttlMs) ? ttlMs : null };
 }
 
 function inWords({ status, components }: Health): Report["health"] {

@@ -119,17 +119,6 @@ describe("a held key", () => {
     await redis.queued("k", 0);
   });
 
-  test("with an owner shows that name in the token, also after a wait in the queue", async () => {
-    const [first, second] = [redis.lock(), redis.lock({ owner: "node 2" })];
-    const held = await first.acquire("k");
-    const waiting = second.acquire("k");
-    await redis.queued("k", 1);
-    await held.release();
-    const lease = await waiting;
-    expect((await first.inspect("k")).holders[0].token).toMatch(/@node%202$/);
-    await lease.release();
-  });
-
   test("with maxWaiters callers waiting refuses the next at once", async () => {
     const lock = redis.lock({ maxWaiters: 2 });
     const held = await lock.acquire("k");

@@ -2,11 +2,11 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { OwnLease } from "../lease.js";
 import type { Terms } from "../options.js";
 
-/** One for the process: before Node 24, every AsyncLocalStorage in use makes every promise dearer. */
-const enclosing = new AsyncLocalStorage<readonly Stay[]>();
+/** One for the process: before Node 24, every AsyncLocalStorage in use makes every promise more expensive. */
+const enclosing = new AsyncLocalStorage<readonly ReentrantScope[]>();
 
 /** A lease for the length of a `withLock`, and of the calls that join it. The last to leave releases it. */
-export class Stay {
+export class ReentrantScope {
   readonly lock: object;
   readonly lease: OwnLease;
   readonly permits: number | undefined;
@@ -51,31 +51,37 @@ export class Stay {
         return lease.loss;
       },
       release,
+      detach: () =>
+        Promise.reject(new TypeError("detach cannot be combined with reentrant: the outer call needs the key")),
       [Symbol.asyncDispose]: async () => void (await release()),
     };
   }
 }
 
-/** Runs `work` so that calls made from it, at any depth, can find these stays. */
-export function runInside<T>(stays: readonly Stay[], work: () => T): T {
-  const outer = enclosing.getStore()?.filter((stay) => stay.open);
-  return enclosing.run(outer ? [...outer, ...stays] : stays, work);
+/** Runs `work` so that calls made from it, at any depth, can find these scopes. */
+export function runInside<Held, T>(scopes: readonly ReentrantScope[], work: (held: Held) => T, held: Held): T {
+  const outer = enclosing.getStore()?.filter((scope) => scope.open);
+  return enclosing.run(outer ? [...outer, ...scopes] : scopes, work, held);
+}
+
+export function leaveAll(scopes: readonly ReentrantScope[]): Promise<unknown> | undefined {
+  return scopes.length === 1 ? scopes[0]?.leave() : Promise.all(scopes.map((scope) => scope.leave()));
 }
 
 /** Joins the leases that enclosing calls hold on these keys. Undefined if they hold none of them. */
 export function reenter(lock: object, keys: readonly string[], { permits }: Terms): OwnLease[] | undefined {
-  const open = enclosing.getStore()?.filter((stay) => stay.lock === lock && stay.open) ?? [];
+  const open = enclosing.getStore()?.filter((scope) => scope.lock === lock && scope.open) ?? [];
   // The outermost is the one that has the key in Redis, and says in which mode.
-  const stays = keys.flatMap((key) => open.find((stay) => stay.lease.key === key) ?? []);
-  if (stays.length === 0) return undefined;
-  if (stays.length < keys.length) {
+  const scopes = keys.flatMap((key) => open.find((scope) => scope.lease.key === key) ?? []);
+  if (scopes.length === 0) return undefined;
+  if (scopes.length < keys.length) {
     throw new TypeError("reentrant needs all of its keys held already, or none: taking the rest now could deadlock");
   }
-  for (const stay of stays) {
-    if (stay.lease.loss) throw stay.lease.loss;
-    if (stay.permits !== undefined && stay.permits !== permits) {
+  for (const scope of scopes) {
+    if (scope.lease.loss) throw scope.lease.loss;
+    if (scope.permits !== undefined && scope.permits !== permits) {
       throw new TypeError("reentrant cannot change a lease that is shared or has permits: others may hold the key too");
     }
   }
-  return stays.map((stay) => stay.join());
+  return scopes.map((scope) => scope.join());
 }

@@ -1,3 +1,4 @@
+import { AnySignal } from "../any-signal.js";
 import type { LockError } from "../errors.js";
 import type { Lease, OwnLease } from "../lease.js";
 import type { Terms } from "../options.js";
@@ -36,25 +37,44 @@ export async function takeInOrder(
   }
 }
 
-export function lossOf(leases: readonly OwnLease[]): LockError | undefined {
-  return leases.find((lease) => lease.loss)?.loss;
-}
+export class LeaseSet implements MultiLease {
+  readonly keys: readonly string[];
+  readonly leases: readonly OwnLease[];
+  readonly fences: Readonly<Record<string, number>>;
+  readonly #anyLoss: AnySignal;
 
-export function combine(leases: readonly OwnLease[]): MultiLease {
-  const release = async (): Promise<boolean> =>
-    !(await Promise.all(leases.map((one) => one.release()))).includes(false);
-  const controller = new AbortController();
-  for (const { signal } of leases) signal.addEventListener("abort", () => controller.abort(signal.reason));
-  return {
-    keys: leases.map((lease) => lease.key),
-    leases,
-    fences: Object.fromEntries(leases.map((lease) => [lease.key, lease.fence])),
-    get signal() {
-      // Looking at a lease makes it notice a loss whose timer is late.
-      for (const { signal } of leases) if (signal.aborted) controller.abort(signal.reason);
-      return controller.signal;
-    },
-    release,
-    [Symbol.asyncDispose]: async () => void (await release()),
+  constructor(leases: readonly OwnLease[]) {
+    this.keys = leases.map((lease) => lease.key);
+    this.leases = leases;
+    this.fences = Object.fromEntries(leases.map((lease) => [lease.key, lease.fence]));
+    this.#anyLoss = new AnySignal(leases);
+  }
+
+  get signal(): AbortSignal {
+    return this.#anyLoss.signal;
+  }
+
+  get loss(): LockError | undefined {
+    return this.leases.find((lease) => lease.loss)?.loss;
+  }
+
+  readonly release = async (): Promise<boolean> => {
+    const wereHeld = await Promise.all(this.leases.map((lease) => lease.release()));
+    this.stopListening();
+    return !wereHeld.includes(false);
   };
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.release();
+  }
+
+  /** Not part of `MultiLease`. It is here to give JavaScript callers a clear error. */
+  detach(): Promise<never> {
+    return Promise.reject(new TypeError("detach takes one key, not a list of keys"));
+  }
+
+  /** A lease that was joined by re-entry lives on, and must not collect listeners. */
+  stopListening(): void {
+    this.#anyLoss.stopListening();
+  }
 }

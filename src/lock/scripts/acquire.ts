@@ -3,22 +3,27 @@ import { QUEUE_LUA } from "./queue.js";
 import { type Script, script } from "./script.js";
 
 /**
- * Takes a free key, claims one that was handed over, or joins the queue.
+ * Takes a free key, accepts one that was handed over, or joins the queue.
  *
- * KEYS    1 the lock, 2 its queue, 3 its last fence
- * ARGV    1 the caller's token, 2 the TTL in ms, 3 the channel to wake the caller on ("": do not queue)
- * Result  {1, fence} if the caller holds the key for the full TTL, else {0, the holder's PTTL}
+ * KEYS    1 the lock, 2 its queue, 3 its last fence, 4 its owner's name
+ * ARGV    1 the caller's token, 2 the TTL in ms, 3 the channel to wake the caller on ("": do not queue), 4 the caller's name
+ * Result  the fence if the caller holds the key for the full TTL, else {the holder's PTTL}
  */
 export const acquireScript: Script<
-  [key: string, queue: string, fence: string],
-  [token: string, ttlMs: number, channel: string]
+  [key: string, queue: string, fence: string, owner: string],
+  [token: string, ttlMs: number, channel: string, name: string]
 > = script(`${CLOCK_LUA}${QUEUE_LUA}
-local key, queue, lastFence = KEYS[1], KEYS[2], KEYS[3]
-local token, ttl, channel = ARGV[1], ARGV[2], ARGV[3]
+local key, queue, lastFence, owner = unpack(KEYS)
+local token, ttl, channel, name = unpack(ARGV)
+
+local function grant()
+  redis.call('SET', owner, token .. ' ' .. name, 'PX', ttl)
+  return nextFence(lastFence)
+end
 
 -- Nobody is waiting: the plain lock.
 if redis.call('EXISTS', queue) == 0 and redis.call('SET', key, token, 'NX', 'PX', ttl) then
-  return {1, nextFence(lastFence)}
+  return grant()
 end
 
 -- The holder may have expired without handing over.
@@ -27,10 +32,10 @@ handOver(key, queue)
 -- The key was handed to the caller, or this command is a resend.
 if redis.call('GET', key) == token then
   redis.call('PEXPIRE', key, ttl)
-  redis.call('ZREM', queue, ticket(token, channel))
-  return {1, nextFence(lastFence)}
+  redis.call('ZREM', queue, entry(token, channel))
+  return grant()
 end
 
 if channel ~= '' then enqueue(queue, token, channel) end
-return {0, redis.call('PTTL', key)}
+return {redis.call('PTTL', key)}
 `);

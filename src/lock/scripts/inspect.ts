@@ -1,21 +1,35 @@
 import { CLOCK_LUA } from "./clock.js";
 import { type Script, script } from "./script.js";
 
-const MAX_LISTED_HOLDERS = 1000;
+export const MAX_LISTED_HOLDERS = 1000;
 
 /**
  * Reads a lock, and changes nothing.
  *
- * KEYS    1 the lock, 2 its queue, 3 its holders
- * ARGV    1 a channel whose tickets are not counted
- * Result  {the key's value or "", its PTTL, the tickets in the queue, Redis's time in ms, {token, expiry, …} of members}
+ * KEYS    1 the lock, 2 its queue, 3 its owner's name, 4 a group's holders, 5 their owners' names
+ * ARGV    1 a channel whose entries in the queue are not counted
+ * Result  {the key's value or "", its PTTL, the entries in the queue, its owner or "", {{token, ms left, owner or ""}, …}}
  */
-export const inspectScript: Script<[key: string, queue: string, holders: string], [channel: string]> =
-  script(`${CLOCK_LUA}
-local now, tickets = math.floor(microseconds() / 1000), 0
-for _, ticket in ipairs(redis.call('ZRANGE', KEYS[2], 0, -1)) do
-  if not string.find(ticket, ARGV[1], 1, true) then tickets = tickets + 1 end
+export const inspectScript: Script<
+  [key: string, queue: string, owner: string, holders: string, owners: string],
+  [channel: string]
+> = script(`${CLOCK_LUA}
+local key, queue, owner, holders, owners = unpack(KEYS)
+local now = math.floor(microseconds() / 1000)
+
+local waiters = 0
+for _, entry in ipairs(redis.call('ZRANGE', queue, 0, -1)) do
+  if not string.find(entry, ARGV[1], 1, true) then waiters = waiters + 1 end
 end
-local members = redis.call('ZRANGEBYSCORE', KEYS[3], digits(now), '+inf', 'WITHSCORES', 'LIMIT', 0, ${MAX_LISTED_HOLDERS})
-return {redis.call('GETRANGE', KEYS[1], 0, 127), redis.call('PTTL', KEYS[1]), tickets, now, members}
+
+-- A name that an earlier holder left behind does not count.
+local value = redis.call('GETRANGE', key, 0, 127)
+local namedToken, name = string.match(redis.call('GET', owner) or '', '^(%S+) (.*)')
+if namedToken ~= value then name = '' end
+
+local members = {}
+for _, token in ipairs(redis.call('ZRANGEBYSCORE', holders, digits(now), '+inf', 'LIMIT', 0, ${MAX_LISTED_HOLDERS})) do
+  table.insert(members, {token, redis.call('ZSCORE', holders, token) - now, redis.call('HGET', owners, token) or ''})
+end
+return {value, redis.call('PTTL', key), waiters, name, members}
 `);

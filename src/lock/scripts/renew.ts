@@ -1,15 +1,17 @@
 import { type Script, script } from "./script.js";
 
 /**
- * Gives the key a fresh TTL, for its owner only. It never creates the key.
+ * Gives the key a fresh TTL, for its holder only. It never creates the key.
  *
- * KEYS    1 the lock
+ * KEYS    1 the lock, 2 its owner's name
  * ARGV    1 the caller's token, 2 the TTL in ms
- * Result  1 if renewed, 0 if the key is gone or has another owner
+ * Result  1 if renewed, 0 if the key is gone or has another holder
  */
-export const renewScript: Script<[key: string], [token: string, ttlMs: number]> = script(`
-if redis.call('GET', KEYS[1]) == ARGV[1] then
-  return redis.call('PEXPIRE', KEYS[1], ARGV[2])
-end
-return 0
+export const renewScript: Script<[key: string, owner: string], [token: string, ttlMs: number]> = script(`
+local key, owner = unpack(KEYS)
+local token, ttl = unpack(ARGV)
+
+if redis.call('GET', key) ~= token then return 0 end
+redis.call('PEXPIRE', owner, ttl)
+return redis.call('PEXPIRE', key, ttl)
 `);

@@ -1,24 +1,5 @@
-import type { Connection, LockClient } from "../client.js";
-
 const CRC_POLYNOMIAL = 0x11021;
 const SLOT_COUNT = 16_384;
-
-interface ClusterClient extends LockClient {
-  /** For each slot, the addresses of its primary and its replicas. */
-  readonly slots: (string[] | undefined)[];
-  nodes(role: "master"): (Connection & { options: { host?: string; port?: number } })[];
-}
-
-/** The connection on which the client sends this key's commands. A cluster client may not know it yet. */
-export function connectionFor(client: LockClient, key: string): Connection | undefined {
-  if (!isCluster(client)) return client as Connection;
-  const address = client.slots[slotOf((client.options.keyPrefix ?? "") + key)]?.[0];
-  return client.nodes("master").find(({ options }) => `${options.host}:${options.port}` === address);
-}
-
-function isCluster(client: LockClient): client is ClusterClient {
-  return "slots" in client;
-}
 
 export function hashTagOf(key: string): string | undefined {
   return /^[^{]*\{([^}]+)\}/.exec(key)?.[1];

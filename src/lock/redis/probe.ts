@@ -1,26 +1,25 @@
 import { randomUUID } from "node:crypto";
-import type { LockClient } from "./client.js";
-import { unavailableError } from "./errors.js";
-import type { Attempt } from "./key-store.js";
-import { forgetScript } from "./scripts/forget.js";
-import { sideKey } from "./side-keys.js";
-import type { Topology } from "./topologies/topology.js";
-import { within } from "./within.js";
+import type { Driver } from "../drivers/driver.js";
+import { unavailableError } from "../errors.js";
+import type { Attempt, Backend } from "../key-store.js";
+import { forgetScript } from "../scripts/forget.js";
+import { within } from "../within.js";
+import { sideKeys } from "./side-keys.js";
 
 const ANSWER_MS = 2000;
 const TTL_MS = 3000;
 
 /** Takes and releases a new key, so that probes never meet. It makes no lease, and so no events. */
-export async function probe(topology: Topology, clients: readonly LockClient[], prefix: string): Promise<void> {
+export async function probe(backend: Backend, drivers: readonly Driver[], prefix: string): Promise<void> {
   const token = randomUUID();
   const key = prefix + token;
-  const store = topology.storeFor(key, undefined);
+  const store = backend.storeFor(key, undefined);
 
   async function takeAndRelease(): Promise<Attempt> {
     const attempt = await store.acquire(token, TTL_MS, 0);
     // Also after a failure: a script that fails halfway keeps what it wrote.
     const released = store.release(token);
-    for (const client of clients) forgetScript(client, [sideKey(client, key, "fence")], []).catch(() => {});
+    for (const driver of drivers) forgetScript(driver, [sideKeys(driver, key).fence], []).catch(() => {});
     if (attempt.outcome === "granted") await released;
     return attempt;
   }

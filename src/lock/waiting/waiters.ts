@@ -1,24 +1,32 @@
+import { announceGrant } from "../events.js";
+import type { HeldLease } from "../lease.js";
+import type { Terms } from "../options.js";
 import type { Cancellations } from "./cancellations.js";
-import * as events from "./events.js";
-import type { HeldLease } from "./lease.js";
-import type { Terms } from "./options.js";
 
 export interface Waiter {
   readonly terms: Terms;
+  /** False once it has the key, has timed out or is cancelled. */
+  isWaiting: boolean;
   admit(lease: HeldLease): void;
   refuse(reason: unknown): void;
+}
+
+export interface WaiterEvents {
+  /** Its `waitMs` has passed. */
+  onDeadline(waiter: Waiter): void;
+  /** The last waiter has left without the key. */
+  onAllLeft(): void;
 }
 
 /** The callers that wait for one key in this process, in order of arrival, each with its deadline and signal. */
 export class Waiters {
   readonly #waiting = new Set<Waiter>();
   readonly #cancellations: Cancellations;
-  readonly #onDeserted: () => void;
+  readonly #events: WaiterEvents;
 
-  /** `onDeserted` is called when the last waiter leaves without the key. */
-  constructor(cancellations: Cancellations, onDeserted: () => void) {
+  constructor(cancellations: Cancellations, events: WaiterEvents) {
     this.#cancellations = cancellations;
-    this.#onDeserted = onDeserted;
+    this.#events = events;
   }
 
   get size(): number {
@@ -29,29 +37,30 @@ export class Waiters {
     return this.#waiting.values().next().value;
   }
 
-  add(terms: Terms, explainTimeout: () => Error): Promise<HeldLease> {
+  add(terms: Terms): Promise<HeldLease> {
     return new Promise((resolve, reject) => {
       const { signal, waitMs } = terms;
       const since = performance.now();
       const cancel = (): void => waiter.refuse(signal?.reason);
-      const timer = waitMs === Infinity ? undefined : setTimeout(() => waiter.refuse(explainTimeout()), waitMs);
+      const timer = waitMs === Infinity ? undefined : setTimeout(() => this.#events.onDeadline(waiter), waitMs);
       const leave = (): void => {
+        waiter.isWaiting = false;
         clearTimeout(timer);
         if (signal) this.#cancellations.delete(signal, cancel);
         this.#waiting.delete(waiter);
       };
       const waiter: Waiter = {
         terms,
+        isWaiting: true,
         admit: (lease) => {
           leave();
           resolve(lease);
-          if (!events.acquired.hasSubscribers) return;
-          const { key, token, fence } = lease;
-          events.acquired.publish({ key, token, fence, waitedMs: performance.now() - since });
+          announceGrant(lease, since);
         },
         refuse: (reason) => {
+          if (!waiter.isWaiting) return;
           leave();
-          if (this.size === 0) this.#onDeserted();
+          if (this.size === 0) this.#events.onAllLeft();
           reject(reason);
         },
       };

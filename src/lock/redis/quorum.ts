@@ -1,4 +1,4 @@
-import type { LockClient } from "../client.js";
+import type { Driver } from "../drivers/driver.js";
 
 /** Once a majority has answered without deciding, the rest get this long. */
 const STRAGGLER_MS = 50;
@@ -7,7 +7,7 @@ const ANSWER_MS = 1000;
 const MAX_UNANSWERED = 1000;
 
 interface Member {
-  readonly client: LockClient;
+  readonly driver: Driver;
   readonly unanswered: Set<{ sentAt: number }>;
 }
 
@@ -17,10 +17,10 @@ export class Quorum {
   readonly majority: number;
   readonly #members: Member[];
 
-  constructor(clients: readonly LockClient[]) {
-    this.size = clients.length;
-    this.majority = Math.floor(clients.length / 2) + 1;
-    this.#members = clients.map((client) => ({ client, unanswered: new Set() }));
+  constructor(drivers: readonly Driver[]) {
+    this.size = drivers.length;
+    this.majority = Math.floor(drivers.length / 2) + 1;
+    this.#members = drivers.map((driver) => ({ driver, unanswered: new Set() }));
   }
 
   isMet(votes: readonly unknown[]): boolean {
@@ -33,7 +33,7 @@ export class Quorum {
   }
 
   /** Asks every server, and returns the answers as soon as they are `decisive`. Rejects if no majority answers. */
-  answers<T>(ask: (client: LockClient) => Promise<T>, decisive: (answers: T[]) => boolean = () => false): Promise<T[]> {
+  answers<T>(ask: (driver: Driver) => Promise<T>, decisive: (answers: T[]) => boolean = () => false): Promise<T[]> {
     return new Promise((resolve, reject) => {
       const answers: T[] = [];
       const errors: unknown[] = [];
@@ -46,7 +46,7 @@ export class Quorum {
         else reject(new Error(`${answers.length} of ${this.size} servers answered${cause}`, { cause: errors[0] }));
       };
       let timer = setTimeout(end, ANSWER_MS);
-      // Waiting for a server that is known to be away would prolong every split vote, and so cause the next.
+      // Waiting for a server that is known to be unavailable would prolong every split vote, and so cause the next.
       const awaited = new Set(this.#members.filter(isPrompt));
       const count = (member: Member): void => {
         awaited.delete(member);
@@ -70,21 +70,21 @@ export class Quorum {
 }
 
 function isPrompt(member: Member): boolean {
-  return member.client.status === "ready" && silenceMs(member) < STRAGGLER_MS;
+  return member.driver.status === "ready" && silenceMs(member) < STRAGGLER_MS;
 }
 
 function silenceMs({ unanswered: [oldest] }: Member): number {
   return oldest ? performance.now() - oldest.sentAt : 0;
 }
 
-async function send<T>(member: Member, ask: (client: LockClient) => Promise<T>): Promise<T> {
-  const { client, unanswered } = member;
+async function send<T>(member: Member, ask: (driver: Driver) => Promise<T>): Promise<T> {
+  const { driver, unanswered } = member;
   if (unanswered.size >= MAX_UNANSWERED && silenceMs(member) > ANSWER_MS)
     throw new Error("Redis did not answer in time");
   const command = { sentAt: performance.now() };
   unanswered.add(command);
   try {
-    return await ask(client);
+    return await ask(driver);
   } finally {
     unanswered.delete(command);
   }

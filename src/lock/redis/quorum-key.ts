@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LockClient } from "../client.js";
+import type { Driver } from "../drivers/driver.js";
 import type { Attempt, KeyStore } from "../key-store.js";
 import { RedisKey } from "../redis-key.js";
-import { wasReleased } from "../replies.js";
 import { releaseScript } from "../scripts/release.js";
 import { spreadScript } from "../scripts/spread.js";
-import { sideKey } from "../side-keys.js";
+import type { DistinctServers } from "./distinct-servers.js";
 import type { Quorum } from "./quorum.js";
+import { isYes } from "./replies.js";
+import { sideKeys } from "./side-keys.js";
 
 /** Random, so that two callers who split the vote do not do so again. */
 const RETRY_MS = { least: 2, most: 15 };
@@ -20,17 +21,23 @@ export class QuorumKey implements KeyStore {
   readonly exclusive = true;
   readonly queues = false;
   readonly #quorum: Quorum;
+  readonly #servers: DistinctServers;
   readonly #key: string;
+  readonly #owner: string;
   #held: { token: string; fence: number } | undefined;
   #turnEndsAt = Infinity;
   #recounts = 0;
 
-  constructor(quorum: Quorum, key: string) {
+  constructor(quorum: Quorum, servers: DistinctServers, key: string, owner: string) {
     this.#quorum = quorum;
+    this.#servers = servers;
     this.#key = key;
+    this.#owner = owner;
   }
 
   async acquire(token: string, ttlMs: number): Promise<Attempt> {
+    const problem = await this.#servers.check(this.#key);
+    if (problem) return { outcome: "failed", error: problem, permanent: true };
     if (performance.now() > this.#turnEndsAt) {
       this.#turnEndsAt = Infinity;
       await sleep(RETRY_MS.most);
@@ -48,7 +55,7 @@ export class QuorumKey implements KeyStore {
   }
 
   async renew(token: string, ttlMs: number): Promise<boolean> {
-    const renewed = await this.#poll((client) => this.#on(client).renew(token, ttlMs));
+    const renewed = await this.#poll((driver) => this.#on(driver).renew(token, ttlMs));
     // Spreading wins back the servers that a rival's vote had taken. After a release it would bring the key back.
     if (renewed !== false && this.#held?.token === token) this.#spread(token, ttlMs, this.#held.fence).catch(() => {});
     if (renewed === undefined) throw new Error("too few servers answered");
@@ -59,15 +66,18 @@ export class QuorumKey implements KeyStore {
     if (this.#held?.token === token) this.#held = undefined;
     const key = this.#key;
     // No retries in the background: with one server down, every release would leave some behind.
-    const releaseOn = (client: LockClient): Promise<boolean> =>
-      wasReleased(client, key, () => releaseScript(client, [key, sideKey(client, key, "queue")], [token, "", ""]));
+    const releaseOn = async (driver: Driver): Promise<boolean> => {
+      const { queue, owner } = sideKeys(driver, key);
+      const mayBeResent = driver.watchForResend(key);
+      return isYes(await releaseScript(driver, [key, queue, owner], [token, "", ""])) || mayBeResent();
+    };
     return (await this.#poll(releaseOn).catch(() => true)) ?? true;
   }
 
   /** Each server's own answer is added to `attempts`. */
   async #vote(token: string, ttlMs: number, attempts: Attempt[]): Promise<Attempt> {
-    const granted = await this.#poll(async (client) => {
-      const attempt = await this.#on(client).acquire(token, ttlMs, 0);
+    const granted = await this.#poll(async (driver) => {
+      const attempt = await this.#on(driver).acquire(token, ttlMs, 0);
       attempts.push(attempt);
       if (attempt.outcome === "failed") throw attempt.error;
       return attempt.outcome === "granted";
@@ -88,13 +98,13 @@ export class QuorumKey implements KeyStore {
 
   #spread(token: string, ttlMs: number, fence: number): Promise<unknown> {
     return this.#quorum.answers(
-      (client) => spreadScript(client, [this.#key, sideKey(client, this.#key, "fence")], [token, ttlMs, fence]),
+      (driver) => spreadScript(driver, [this.#key, sideKeys(driver, this.#key).fence], [token, ttlMs, fence]),
       () => true,
     );
   }
 
   /** True if a majority says yes, false if none can, and undefined if that depends on servers that are silent. */
-  async #poll(ask: (client: LockClient) => Promise<boolean>): Promise<boolean | undefined> {
+  async #poll(ask: (driver: Driver) => Promise<boolean>): Promise<boolean | undefined> {
     const quorum = this.#quorum;
     const verdict = (votes: boolean[]): boolean | undefined => {
       if (quorum.isMet(votes.filter((yes) => yes))) return true;
@@ -103,7 +113,7 @@ export class QuorumKey implements KeyStore {
     return verdict(await quorum.answers(ask, (votes) => verdict(votes) !== undefined));
   }
 
-  #on(client: LockClient): RedisKey {
-    return new RedisKey(client, this.#key, "");
+  #on(driver: Driver): RedisKey {
+    return new RedisKey(driver, this.#key, { owner: this.#owner, channel: "" });
   }
 }

@@ -1,0 +1,139 @@
+import type { Driver, Lua, OwnConnection } from "./driver.js";
+import { slotOf } from "./hash-slots.js";
+
+const DROPPED_AFTER_MS = 1000;
+
+/** A `Redis` or `Cluster` of ioredis 5 or 6, or of iovalkey. With only these members it works too, without wake-ups. */
+export interface LockClient {
+  readonly status: string;
+  readonly options: {
+    readonly keyPrefix?: string | undefined;
+    readonly autoResendUnfulfilledCommands?: boolean | undefined;
+  };
+  eval(lua: string, keyCount: number, ...keysAndArgs: (string | number)[]): Promise<unknown>;
+  evalsha(sha: string, keyCount: number, ...keysAndArgs: (string | number)[]): Promise<unknown>;
+}
+
+/** A client of one server. */
+interface Connection extends LockClient {
+  /** The current socket: a new one after each reconnection. */
+  readonly stream?: { writableCorked: number; cork(): void; uncork(): void; unref(): unknown } | undefined;
+  duplicate(options: object): Connection;
+  subscribe(channel: string): Promise<unknown>;
+  wait(replicas: number, timeoutMs: number): Promise<unknown>;
+  on(event: "message", listener: (channel: string, message: string) => void): unknown;
+  on(event: "connect" | "error", listener: () => void): unknown;
+  disconnect(): void;
+}
+
+interface Cluster extends LockClient {
+  /** For each slot, the addresses of its primary and its replicas. */
+  readonly slots: (string[] | undefined)[];
+  nodes(role: "master"): (Connection & { options: { host?: string; port?: number } })[];
+}
+
+/** No reconnecting and no timers: see `OwnConnection`. */
+const OWN_OPTIONS = {
+  retryStrategy: () => null,
+  sentinelRetryStrategy: () => null,
+  failoverDetector: false,
+  enableOfflineQueue: true,
+  enableAutoPipelining: false,
+  lazyConnect: false,
+  disconnectTimeout: 100,
+};
+
+export function isIoredis(client: unknown): client is LockClient {
+  return typeof (client as Partial<LockClient> | undefined)?.evalsha === "function";
+}
+
+export class IoredisDriver implements Driver {
+  readonly keyPrefix: string;
+  readonly connect: Driver["connect"];
+  readonly #client: LockClient;
+
+  constructor(client: LockClient) {
+    this.#client = client;
+    this.keyPrefix = client.options?.keyPrefix ?? "";
+    this.connect = "duplicate" in client ? (key) => this.#connect(key) : undefined;
+  }
+
+  get status(): Driver["status"] {
+    const { status } = this.#client;
+    if (status === "end") return "ended";
+    return status === "ready" ? "ready" : "connecting";
+  }
+
+  run({ sha, text }: Lua, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown> {
+    const client = this.#client;
+    const reply = client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
+      if (!error.message.startsWith("NOSCRIPT")) throw error;
+      return client.eval(text, keys.length, ...keys, ...args);
+    });
+    // The first command has left already, so a release just before `process.exit` arrives.
+    this.gatherWrites();
+    return client.options?.autoResendUnfulfilledCommands === false ? failIfDropped(reply) : reply;
+  }
+
+  /** ioredis resends what is unanswered after it reconnects. So an answer on another socket is that of a resend. */
+  watchForResend(key: string): () => boolean {
+    const connection = this.#connectionFor(key);
+    const sentOn = connection?.status === "ready" ? connection.stream : undefined;
+    return () => sentOn !== undefined && sentOn !== this.#connectionFor(key)?.stream;
+  }
+
+  /** With many keys, a system call for each command is the largest cost. */
+  gatherWrites(): void {
+    const { stream } = this.#client as Partial<Connection>;
+    if (!stream || stream.writableCorked) return;
+    stream.cork();
+    void Promise.resolve().then(() => stream.uncork()); // Fake timers would stop queueMicrotask.
+  }
+
+  serverOf(key: string): string | undefined {
+    const client = this.#client;
+    return isCluster(client) ? client.slots[slotOf(this.keyPrefix + key)]?.[0] : "primary";
+  }
+
+  #connectionFor(key: string): Connection | undefined {
+    const client = this.#client;
+    if (!isCluster(client)) return client as Connection;
+    const address = this.serverOf(key);
+    return client.nodes("master").find(({ options }) => `${options.host}:${options.port}` === address);
+  }
+
+  #connect(key: string): OwnConnection | undefined {
+    const origin = this.#connectionFor(key);
+    if (!origin) return undefined;
+    const originSocket = origin.stream;
+    const own = origin.duplicate({ ...OWN_OPTIONS, keyPrefix: this.keyPrefix });
+    own.on("connect", () => own.stream?.unref());
+    own.on("error", () => {}); // Its commands report their own failures.
+    return {
+      driver: new IoredisDriver(own),
+      get isStale() {
+        return own.status === "end" || origin.status === "end" || origin.stream !== originSocket;
+      },
+      subscribe(channel, onMessage) {
+        own.on("message", (_channel, message) => onMessage(message));
+        return own.subscribe(channel);
+      },
+      waitForReplicas: (wanted, timeoutMs) => own.wait(wanted, timeoutMs).then(Number),
+      close() {
+        if (own.status !== "end") own.disconnect();
+      },
+    };
+  }
+}
+
+function isCluster(client: LockClient): client is Cluster {
+  return "slots" in client;
+}
+
+/** Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key for good. */
+function failIfDropped(reply: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error("Redis did not answer in time")), DROPPED_AFTER_MS).unref();
+    reply.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import type { Driver, OwnConnection } from "../drivers/driver.js";
+import type { WakeUps } from "../key-store.js";
+
+const REOPEN_MS = 1000;
+const REOPEN_AFTER_REFUSAL_MS = 60_000;
+
+/** The channel on which Redis says that it is the turn of one of our tokens. */
+export class Inbox implements WakeUps {
+  readonly channel: string = `stocklock:wake:${randomUUID()}`;
+  readonly #driver: Driver | undefined;
+  readonly #wakers = new Map<string, () => void>();
+  #connection: OwnConnection | undefined;
+  #subscribed: OwnConnection | undefined;
+  #reopenAt = 0;
+
+  /** Without a driver it never listens. */
+  constructor(driver?: Driver) {
+    this.#driver = driver;
+  }
+
+  get isListening(): boolean {
+    return this.#subscribed?.isStale === false;
+  }
+
+  expect(token: string, wake: () => void): void {
+    this.#wakers.set(token, wake);
+  }
+
+  forget(token: string): void {
+    this.#wakers.delete(token);
+  }
+
+  /** A lock for which nobody ever waits never opens a connection. */
+  listen(): void {
+    if (this.#connection?.isStale === false || performance.now() < this.#reopenAt) return;
+    this.#reopenAt = performance.now() + REOPEN_MS;
+    this.#subscribe().catch((error: Error) => {
+      if (error.message.startsWith("NOPERM")) this.#reopenAt += REOPEN_AFTER_REFUSAL_MS;
+    });
+  }
+
+  close(): void {
+    this.#reopenAt = Infinity;
+    this.#subscribed = undefined;
+    this.#connection?.close();
+  }
+
+  async #subscribe(): Promise<void> {
+    this.#connection?.close();
+    // Any server of a cluster will do: a message reaches them all.
+    const connection = this.#driver?.connect?.(this.channel);
+    this.#connection = connection;
+    try {
+      await connection?.subscribe(this.channel, (token) => this.#wakers.get(token)?.());
+      this.#subscribed = connection;
+    } catch (error) {
+      connection?.close();
+      throw error;
+    }
+  }
+}
