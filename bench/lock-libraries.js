@@ -20,22 +20,20 @@ const semaphore = (settings) => (redis) => async (key, work) => {
   await mutex.release();
 };
 
-/** Each makes, from a client, the function that runs `work` under `key`. */
+const stocklock = (redis) => {
+  const lock = new RedisLock(redis);
+  return (key, work) => lock.withLock(key, work);
+};
+
+const PIPELINING = { enableAutoPipelining: true };
+
+/** `make` gives, from a client with `clientOptions`, the function that runs `work` under `key`. */
 export const LIBRARIES = {
-  stocklock(redis) {
-    const lock = new RedisLock(redis);
-    return async (key, work) => {
-      const lease = await lock.acquire(key);
-      await work();
-      await lease.release();
-    };
-  },
-  "stocklock, withLock"(redis) {
-    const lock = new RedisLock(redis);
-    return (key, work) => lock.withLock(key, work);
-  },
-  redlock: redlock(),
-  "redis-semaphore": semaphore(),
-  "redlock, retrying every 5 ms": redlock({ retryCount: -1, retryDelay: 5, retryJitter: 5 }),
-  "redis-semaphore, retrying every 1 ms": semaphore({ retryInterval: 1 }),
+  stocklock: { make: stocklock },
+  redlock: { make: redlock() },
+  "redis-semaphore": { make: semaphore() },
+  "redlock, auto-pipelining": { make: redlock(), clientOptions: PIPELINING },
+  "redis-semaphore, auto-pipelining": { make: semaphore(), clientOptions: PIPELINING },
+  "redlock, retrying every 5 ms": { make: redlock({ retryCount: -1, retryDelay: 5, retryJitter: 5 }) },
+  "redis-semaphore, retrying every 1 ms": { make: semaphore({ retryInterval: 1 }) },
 };

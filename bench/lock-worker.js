@@ -4,8 +4,8 @@ import { Redis } from "ioredis";
 import { LIBRARIES } from "./lock-libraries.js";
 
 const [library, url] = process.argv.slice(2);
-const redis = new Redis(url);
-const underLock = LIBRARIES[library](redis);
+const redis = new Redis(url, LIBRARIES[library].clientOptions);
+const underLock = LIBRARIES[library].make(redis);
 
 /** Milliseconds on a clock that all processes share. */
 const now = () => Number(process.hrtime.bigint()) / 1e6;

@@ -160,7 +160,7 @@ describe("readers and permits", () => {
 
 test("inspect tells the mode, the holders, the time left and the waiters", async () => {
   const lock = redis.lock({ prefix: "app:" });
-  expect(await lock.inspect("k")).toEqual({ mode: "free", holders: [], ttlMs: 0, waiters: 0 });
+  expect(await lock.inspect("k")).toEqual({ mode: "free", holders: [], owners: [], ttlMs: 0, waiters: 0 });
   const leases = await times(2, () => lock.acquire("k", { permits: 2 }));
   const waiting = [lock, lock, redis.lock({ prefix: "app:" })].map((one) => one.withLock("k", () => one.inspect("k")));
   await redis.queued("app:k", 2);
