@@ -17,10 +17,12 @@ export interface KeyStore {
   /** False if the token no longer owns the key. Rejects if Redis could not say. */
   renew(token: string, ttlMs: number): Promise<boolean>;
   /**
-   * Gives up the key, or the place in its queue. `nextToken`, of the same process, gets the key before the queue does.
+   * Gives up the key. `nextToken`, of the same process, gets it before the queue does.
    * False only if the token is known not to have owned the key. Never rejects.
    */
   release(token: string, nextToken?: string): Promise<boolean>;
+  /** For a token that has stopped waiting: gives up its place in the queue, or the key if that has come meanwhile. */
+  withdraw(token: string): Promise<unknown>;
   /** Gives the key from one token to another in one step. Absent where that would not be safe. Never rejects. */
   replace?(token: string, newToken: string, ttlMs: number): Promise<Attempt>;
 }

@@ -46,12 +46,17 @@ export class RedisKey implements KeyStore {
     return renewScript(this.#driver, [this.#key, this.#side.owner], [token, ttlMs]).then(isYes);
   }
 
-  release(token: string, nextToken = ""): Promise<boolean> {
+  release(token: string, nextToken?: string): Promise<boolean> {
     const { queue, owner } = this.#side;
-    // The next token is about to ask for the key, so both commands can leave together.
-    if (nextToken) this.#driver.gatherWrites();
     return settleRelease(this.#driver, this.#key, (isRetry) =>
-      releaseScript(this.#driver, [this.#key, queue, owner], [token, this.#self.channel, isRetry ? "" : nextToken]),
+      releaseScript(this.#driver, [this.#key, queue, owner], nextToken && !isRetry ? [token, nextToken] : [token]),
+    );
+  }
+
+  withdraw(token: string): Promise<boolean> {
+    const { queue, owner } = this.#side;
+    return settleRelease(this.#driver, this.#key, () =>
+      releaseScript(this.#driver, [this.#key, queue, owner], [token, "", this.#self.channel]),
     );
   }
 

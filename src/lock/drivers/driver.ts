@@ -16,8 +16,6 @@ export interface Driver {
   run(lua: Lua, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown>;
   /** Call it just before `run`. After the reply, the returned function says whether the script may have run twice. */
   watchForResend(key: string): () => boolean;
-  /** Lets the commands of this instant share one write to the socket. */
-  gatherWrites(): void;
   /** Names the server that has this key. Undefined while that is not known. */
   serverOf(key: string): string | undefined;
   /** Opens a connection to that server. The method is absent if the client cannot open any. */

@@ -1,4 +1,5 @@
 import type { Driver, Lua, OwnConnection } from "./driver.js";
+import { type Corkable, gatherWrites } from "./gather-writes.js";
 import { slotOf } from "./hash-slots.js";
 
 const DROPPED_AFTER_MS = 1000;
@@ -17,7 +18,7 @@ export interface LockClient {
 /** A client of one server. */
 interface Connection extends LockClient {
   /** The current socket: a new one after each reconnection. */
-  readonly stream?: { writableCorked: number; cork(): void; uncork(): void; unref(): unknown } | undefined;
+  readonly stream?: (Corkable & { unref(): unknown }) | undefined;
   duplicate(options: object): Connection;
   subscribe(channel: string): Promise<unknown>;
   wait(replicas: number, timeoutMs: number): Promise<unknown>;
@@ -66,12 +67,11 @@ export class IoredisDriver implements Driver {
 
   run({ sha, text }: Lua, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown> {
     const client = this.#client;
+    gatherWrites((client as Partial<Connection>).stream);
     const reply = client.evalsha(sha, keys.length, ...keys, ...args).catch((error: Error) => {
       if (!error.message.startsWith("NOSCRIPT")) throw error;
       return client.eval(text, keys.length, ...keys, ...args);
     });
-    // The first command has left already, so a release just before `process.exit` arrives.
-    this.gatherWrites();
     return client.options?.autoResendUnfulfilledCommands === false ? failIfDropped(reply) : reply;
   }
 
@@ -80,14 +80,6 @@ export class IoredisDriver implements Driver {
     const connection = this.#connectionFor(key);
     const sentOn = connection?.status === "ready" ? connection.stream : undefined;
     return () => sentOn !== undefined && sentOn !== this.#connectionFor(key)?.stream;
-  }
-
-  /** With many keys, a system call for each command is the largest cost. */
-  gatherWrites(): void {
-    const { stream } = this.#client as Partial<Connection>;
-    if (!stream || stream.writableCorked) return;
-    stream.cork();
-    void Promise.resolve().then(() => stream.uncork()); // Fake timers would stop queueMicrotask.
   }
 
   serverOf(key: string): string | undefined {

@@ -33,12 +33,14 @@ export class MemoryBackend implements Backend {
     };
     const replace: KeyStore["replace"] = async (token, newToken, ttlMs) =>
       this.#attempt(this.#keys.get(name)?.replace(token, newToken, ttlMs) ?? false);
+    const release = async (token: string) => this.#keys.get(name)?.release(token) ?? false;
     return {
       exclusive: permits === undefined,
       queues: true,
       acquire,
       renew: async (token, ttlMs) => this.#keys.get(name)?.renew(token, ttlMs) ?? false,
-      release: async (token) => this.#keys.get(name)?.release(token) ?? false,
+      release,
+      withdraw: release,
       ...(permits === undefined && { replace }),
     };
   }

@@ -64,4 +64,8 @@ export class GroupKey implements KeyStore {
       leaveScript(this.#driver, this.#keys, [token, this.#group, this.#self.channel]);
     return settleRelease(this.#driver, this.#keys[0], leave);
   }
+
+  withdraw(token: string): Promise<boolean> {
+    return this.release(token);
+  }
 }

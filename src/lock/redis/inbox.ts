@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { Driver, OwnConnection } from "../drivers/driver.js";
 import type { WakeUps } from "../key-store.js";
 
@@ -7,7 +7,7 @@ const REOPEN_AFTER_REFUSAL_MS = 60_000;
 
 /** The channel on which Redis says that it is the turn of one of our tokens. */
 export class Inbox implements WakeUps {
-  readonly channel: string = `stocklock:wake:${randomUUID()}`;
+  readonly channel: string = `stocklock:wake:${randomBytes(9).toString("base64url")}`;
   readonly #driver: Driver | undefined;
   readonly #wakers = new Map<string, () => void>();
   #connection: OwnConnection | undefined;

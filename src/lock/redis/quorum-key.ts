@@ -69,9 +69,13 @@ export class QuorumKey implements KeyStore {
     const releaseOn = async (driver: Driver): Promise<boolean> => {
       const { queue, owner } = sideKeys(driver, key);
       const mayBeResent = driver.watchForResend(key);
-      return isYes(await releaseScript(driver, [key, queue, owner], [token, "", ""])) || mayBeResent();
+      return isYes(await releaseScript(driver, [key, queue, owner], [token])) || mayBeResent();
     };
     return (await this.#poll(releaseOn).catch(() => true)) ?? true;
+  }
+
+  withdraw(token: string): Promise<boolean> {
+    return this.release(token);
   }
 
   /** Each server's own answer is added to `attempts`. */

@@ -49,6 +49,7 @@ export class Replicas {
       acquire: async (token, ttlMs, waiters) => confirmed(await store.acquire(token, ttlMs, waiters), token, ttlMs),
       renew: async (token, ttlMs) => (await store.renew(token, ttlMs)) && (await confirm(token, ttlMs)),
       release: (token, nextToken) => store.release(token, nextToken),
+      withdraw: (token) => store.withdraw(token),
       replace: replace && (async (old, token, ttlMs) => confirmed(await replace(old, token, ttlMs), token, ttlMs)),
     };
   }

@@ -12,7 +12,7 @@ import { type Script, script } from "./script.js";
 export const acquireScript: Script<
   [key: string, queue: string, fence: string, owner: string],
   [token: string, ttlMs: number, channel: string, name: string]
-> = script(`${CLOCK_LUA}${QUEUE_LUA}
+> = script(`${CLOCK_LUA}
 local key, queue, lastFence, owner = unpack(KEYS)
 local token, ttl, channel, name = unpack(ARGV)
 
@@ -25,7 +25,7 @@ end
 if redis.call('EXISTS', queue) == 0 and redis.call('SET', key, token, 'NX', 'PX', ttl) then
   return grant()
 end
-
+${QUEUE_LUA}
 -- The holder may have expired without handing over.
 handOver(key, queue)
 

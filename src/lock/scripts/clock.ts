@@ -18,7 +18,11 @@ local function keepFence(lastFence, fence)
   return fence
 end
 
+-- The time, unless the clock has not moved past the last fence.
 local function nextFence(lastFence)
-  return keepFence(lastFence, math.max((redis.call('GET', lastFence) or 0) + 1, microseconds()))
+  local now = microseconds()
+  local last = tonumber(redis.call('SET', lastFence, digits(now), 'PX', '${FENCE_TTL_MS}', 'GET'))
+  if last and last >= now then return keepFence(lastFence, last + 1) end
+  return now
 end
 `;

@@ -106,7 +106,7 @@ export class LocalQueue implements Queue, WaiterEvents {
     const request = this.#endRequest();
     if (request) {
       // Everyone has left. The key may have been granted meanwhile, and must pass on at once.
-      const withdrawing = this.store.release(request.token).then(() => {
+      const withdrawing = this.store.withdraw(request.token).then(() => {
         if (this.#withdrawing !== withdrawing) return;
         this.#withdrawing = undefined;
         if (this.#state.name === "nobodyWaits") this.#rest();
