@@ -1,5 +1,8 @@
 import type { LockState } from "./lock.js";
 
+/** A release that is unanswered for this long counts as done. */
+export const RELEASE_ANSWER_MS = 1000;
+
 export type Attempt =
   | { outcome: "granted"; fence: number }
   /** `retryInMs` is `Infinity` if the key never expires. `unsure`: it may be free after all, so even a try asks again. */
@@ -16,11 +19,8 @@ export interface KeyStore {
   acquire(token: string, ttlMs: number, waiters: number): Promise<Attempt>;
   /** False if the token no longer owns the key. Rejects if Redis could not say. */
   renew(token: string, ttlMs: number): Promise<boolean>;
-  /**
-   * Gives up the key. `nextToken`, of the same process, gets it before the queue does.
-   * False only if the token is known not to have owned the key. Never rejects.
-   */
-  release(token: string, nextToken?: string): Promise<boolean>;
+  /** False only if the token is known not to have owned the key. Never rejects. */
+  release(token: string): Promise<boolean>;
   /** For a token that has stopped waiting: gives up its place in the queue, or the key if that has come meanwhile. */
   withdraw(token: string): Promise<unknown>;
   /** Gives the key from one token to another in one step. Absent where that would not be safe. Never rejects. */

@@ -39,8 +39,8 @@ export interface Grant {
 
 /** The callers in this process who wait for the holder. */
 export interface Successors {
-  /** The token that should get the key straight from the holder, if any. */
-  nextToken(): string | undefined;
+  /** Gives the key straight to the next of them, in place of a release. Undefined if it is not their turn. */
+  passOn(token: string): Promise<boolean> | undefined;
   holderLeft(): void;
 }
 
@@ -77,7 +77,7 @@ export class HeldLease implements OwnLease, Watched {
   release(): Promise<boolean> {
     if (this.#ending) return this.#ending.then(() => false);
     if (!this.held) return Promise.resolve(false);
-    return this.end(this.#giveBack());
+    return this.end(this.#successors?.passOn(this.token) ?? this.#store.release(this.token));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -127,12 +127,8 @@ export class HeldLease implements OwnLease, Watched {
     this.#watchdog.stop();
     this.#announceLoss(reason, performance.now() - this.#grantedAt);
     // The key may still be ours after maxHoldMs, or through a renewal that reaches Redis late.
-    if (reason === "max_hold" || (reason === "expired" && this.#terms.renew)) void this.#giveBack();
+    if (reason === "max_hold" || (reason === "expired" && this.#terms.renew)) void this.#store.release(this.token);
     this.#successors?.holderLeft();
-  }
-
-  #giveBack(): Promise<boolean> {
-    return this.#store.release(this.token, this.#successors?.nextToken());
   }
 
   #announceLoss(reason: LossReason, heldMs: number): void {

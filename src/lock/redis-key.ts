@@ -46,23 +46,22 @@ export class RedisKey implements KeyStore {
     return renewScript(this.#driver, [this.#key, this.#side.owner], [token, ttlMs]).then(isYes);
   }
 
-  release(token: string, nextToken?: string): Promise<boolean> {
-    const { queue, owner } = this.#side;
-    return settleRelease(this.#driver, this.#key, (isRetry) =>
-      releaseScript(this.#driver, [this.#key, queue, owner], nextToken && !isRetry ? [token, nextToken] : [token]),
-    );
+  release(token: string): Promise<boolean> {
+    return this.#release([token]);
   }
 
   withdraw(token: string): Promise<boolean> {
-    const { queue, owner } = this.#side;
-    return settleRelease(this.#driver, this.#key, () =>
-      releaseScript(this.#driver, [this.#key, queue, owner], [token, "", this.#self.channel]),
-    );
+    return this.#release([token, this.#self.channel]);
   }
 
   replace(token: string, newToken: string, ttlMs: number): Promise<Attempt> {
     const { fence, owner } = this.#side;
     const reply = replaceScript(this.#driver, [this.#key, fence, owner], [token, newToken, ttlMs, this.#self.owner]);
     return toAttempt(this.#driver, reply);
+  }
+
+  #release(args: [token: string] | [token: string, channel: string]): Promise<boolean> {
+    const { queue, owner } = this.#side;
+    return settleRelease(this.#driver, this.#key, () => releaseScript(this.#driver, [this.#key, queue, owner], args));
   }
 }

@@ -21,12 +21,14 @@ export async function take(caller: Waiter, queue: Queue): Promise<void> {
     const { token, waiters } = queue.beginAttempt();
     const sentAt = performance.now();
     const attempt = await store.acquire(token, terms.ttlMs, waiters); // SET key token NX PX ttl
-
-    // A grant that spent much of its TTL on the way is asked for again, which gives it a full TTL.
-    const isFresh = performance.now() - sentAt <= terms.ttlMs / 3;
-    if (attempt.outcome === "granted" && isFresh && caller.isWaiting) {
+    if (attempt.outcome === "granted" && canUse(caller, sentAt)) {
       return queue.admit(caller, new HeldLease({ key, store, token, fence: attempt.fence, sentAt }, terms, queue));
     }
     await queue.pause(caller, attempt);
   }
+}
+
+/** A grant that spent much of its TTL on the way is not used. Asking again gives it a full TTL. */
+export function canUse(caller: Waiter, sentAt: number): boolean {
+  return caller.isWaiting && performance.now() - sentAt <= caller.terms.ttlMs / 3;
 }

@@ -48,7 +48,7 @@ export class Replicas {
       queues: store.queues,
       acquire: async (token, ttlMs, waiters) => confirmed(await store.acquire(token, ttlMs, waiters), token, ttlMs),
       renew: async (token, ttlMs) => (await store.renew(token, ttlMs)) && (await confirm(token, ttlMs)),
-      release: (token, nextToken) => store.release(token, nextToken),
+      release: (token) => store.release(token),
       withdraw: (token) => store.withdraw(token),
       replace: replace && (async (old, token, ttlMs) => confirmed(await replace(old, token, ttlMs), token, ttlMs)),
     };

@@ -1,9 +1,8 @@
 import type { Driver } from "../drivers/driver.js";
-import type { Attempt } from "../key-store.js";
+import { type Attempt, RELEASE_ANSWER_MS } from "../key-store.js";
 
 // What a script's reply, or the lack of one, means. Some clients return a number as digits, hence `Number`.
 
-const RELEASE_ANSWER_MS = 1000;
 const RELEASE_RETRY_MS = 200;
 const RELEASE_RETRIES = 30;
 /** A command that is denied inside a script has no NOPERM code, and its wording depends on the version. */
@@ -29,11 +28,7 @@ export function isYes(result: unknown): boolean {
  * True unless Redis says, at the first sending, that the token did not hold the key. A resend finds it released already.
  * A release that fails or takes long counts as done. Trying on in the background spares the next holder the TTL.
  */
-export function settleRelease(
-  driver: Driver,
-  key: string,
-  send: (isRetry: boolean) => Promise<unknown>,
-): Promise<boolean> {
+export function settleRelease(driver: Driver, key: string, send: () => Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, RELEASE_ANSWER_MS, true);
     const settle = (wasHeld: boolean): void => {
@@ -41,11 +36,11 @@ export function settleRelease(
       resolve(wasHeld);
     };
     const mayBeResent = driver.watchForResend(key);
-    send(false).then(
+    send().then(
       (result) => settle(isYes(result) || mayBeResent()),
       (error: unknown) => {
         settle(true);
-        retryRelease(driver, () => send(true), error, RELEASE_RETRIES);
+        retryRelease(driver, send, error, RELEASE_RETRIES);
       },
     );
   });

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { closedError, isTimeout, timeoutError, unavailableError } from "../errors.js";
-import type { Attempt, KeyStore, WakeUps } from "../key-store.js";
-import type { HeldLease } from "../lease.js";
+import { type Attempt, type KeyStore, RELEASE_ANSWER_MS, type WakeUps } from "../key-store.js";
+import { HeldLease } from "../lease.js";
 import type { Terms } from "../options.js";
-import type { Queue } from "../take.js";
+import { canUse, type Queue } from "../take.js";
+import { within } from "../within.js";
 import { Alarm } from "./alarm.js";
 import { AttemptLog } from "./attempt-log.js";
 import type { Cancellations } from "./cancellations.js";
@@ -35,16 +36,11 @@ type State =
   /** The holder is in this process and will say when it is done. Redis is only asked if that takes long. */
   | { name: "behindHolder"; recheck: NodeJS.Timeout }
   /** The first waiter is in `take`. */
-  | { name: "asking"; done: Promise<void> };
+  | { name: "asking"; done: Promise<void> }
+  /** The holder has released, and the key is on its way to the first waiter. */
+  | { name: "passingOn"; done: Promise<void> };
 
 const NOBODY_WAITS: State = { name: "nobodyWaits" };
-
-/** The token with which this process asks for the key, and what Redis may know of it. */
-interface Request {
-  readonly token: string;
-  /** `sent`: it may be in the key or in the queue. `passedOn`: the last holder here has put it in the key. */
-  stage: "sent" | "passedOn";
-}
 
 /**
  * This process's callers for one key. However many they are, they have one place in Redis's queue,
@@ -58,7 +54,8 @@ export class LocalQueue implements Queue, WaiterEvents {
   readonly #alarm = new Alarm();
   readonly #log = new AttemptLog();
   #state: State = NOBODY_WAITS;
-  #request: Request | undefined;
+  /** With which this process asks for the key. While there is one, Redis may have it in the key or in the queue. */
+  #token: string | undefined;
   /** Only of an exclusive key. One of several holders keeps nobody here waiting. */
   #holder: HeldLease | undefined;
   #sliceEndsAt = 0;
@@ -84,7 +81,7 @@ export class LocalQueue implements Queue, WaiterEvents {
   /** Refuses the waiters, and resolves when their place in Redis is given up. */
   async close(): Promise<void> {
     this.#waiters.refuseAll(closedError(this.key));
-    if (this.#state.name === "asking") await this.#state.done;
+    if ("done" in this.#state) await this.#state.done;
     await this.#withdrawing;
   }
 
@@ -97,16 +94,22 @@ export class LocalQueue implements Queue, WaiterEvents {
     else this.#ask();
   };
 
+  /** While a command is unanswered, its answer advances the queue. */
+  #reconsider(): void {
+    if ("done" in this.#state) this.#alarm.ring();
+    else this.#advance();
+  }
+
   #ask(): void {
     this.#state = { name: "asking", done: this.#parts.take(this.#waiters.first as Waiter, this).then(this.#advance) };
   }
 
   #rest(): void {
     this.#state = NOBODY_WAITS;
-    const request = this.#endRequest();
-    if (request) {
+    const token = this.#dropToken();
+    if (token) {
       // Everyone has left. The key may have been granted meanwhile, and must pass on at once.
-      const withdrawing = this.store.withdraw(request.token).then(() => {
+      const withdrawing = this.store.withdraw(token).then(() => {
         if (this.#withdrawing !== withdrawing) return;
         this.#withdrawing = undefined;
         if (this.#state.name === "nobodyWaits") this.#rest();
@@ -115,19 +118,27 @@ export class LocalQueue implements Queue, WaiterEvents {
     } else if (!this.#holder && !this.#withdrawing) this.#parts.onEmpty();
   }
 
-  #endRequest(): Request | undefined {
-    const request = this.#request;
-    this.#request = undefined;
-    if (request) this.#parts.wakeUps.forget(request.token);
-    return request;
+  #dropToken(): string | undefined {
+    const token = this.#token;
+    this.#token = undefined;
+    if (token) this.#parts.wakeUps.forget(token);
+    return token;
+  }
+
+  #admit(caller: Waiter, lease: HeldLease): void {
+    this.#log.answered({ outcome: "granted", fence: lease.fence });
+    this.#dropToken();
+    this.#holder?.onLost("taken");
+    if (this.store.exclusive) this.#holder = lease;
+    caller.admit(lease);
   }
 
   // For `take`
 
   beginAttempt(): { token: string; waiters: number } {
     const { wakeUps, isOneTry } = this.#parts;
-    this.#request ??= { token: randomUUID(), stage: "sent" };
-    const { token } = this.#request;
+    this.#token ??= randomUUID();
+    const token = this.#token;
     if (wakeUps.isListening) wakeUps.expect(token, this.#alarm.ring);
     this.#alarm.reset();
     this.#log.sent();
@@ -135,11 +146,8 @@ export class LocalQueue implements Queue, WaiterEvents {
   }
 
   admit(caller: Waiter, lease: HeldLease): void {
-    this.#log.answered({ outcome: "granted", fence: lease.fence });
-    if (this.#endRequest()?.stage !== "passedOn") this.#sliceEndsAt = performance.now() + SLICE_MS;
-    this.#holder?.onLost("taken");
-    if (this.store.exclusive) this.#holder = lease;
-    caller.admit(lease);
+    this.#sliceEndsAt = performance.now() + SLICE_MS;
+    this.#admit(caller, lease);
   }
 
   pause(caller: Waiter, attempt: Attempt): Promise<void> | undefined {
@@ -152,13 +160,13 @@ export class LocalQueue implements Queue, WaiterEvents {
     }
 
     this.#log.answered(attempt);
-    if (!this.store.queues) this.#endRequest();
+    if (!this.store.queues) this.#dropToken();
     if (attempt.outcome === "failed") {
       if (isOneTry || attempt.permanent) this.#waiters.refuseAll(unavailableError(this.key, attempt.error));
       return this.#alarm.sleep(RETRY_MS);
     }
     if (isOneTry && !attempt.unsure) {
-      this.#endRequest();
+      this.#dropToken();
       caller.refuse(timeoutError(this.key, 0, attempt.retryInMs === Infinity));
       return undefined;
     }
@@ -169,25 +177,41 @@ export class LocalQueue implements Queue, WaiterEvents {
 
   // For the holder's lease
 
-  /** The next waiter asks on the same connection without waiting for the release, so both take one round trip. */
-  nextToken(): string | undefined {
-    if (!this.store.exclusive || this.#waiters.size === 0 || performance.now() >= this.#sliceEndsAt) return undefined;
-    this.#request = { token: this.#request?.token ?? randomUUID(), stage: "passedOn" };
-    return this.#request.token;
+  /** One command in place of two, and no trip through Redis's queue. */
+  passOn(holderToken: string): Promise<boolean> | undefined {
+    const { key, store } = this;
+    const next = this.#waiters.first;
+    const sentAt = performance.now();
+    if (this.#state.name !== "behindHolder" || !next || !store.replace || sentAt >= this.#sliceEndsAt) return undefined;
+    clearTimeout(this.#state.recheck);
+    const { token } = this.beginAttempt();
+    const replacing = store.replace(holderToken, token, next.terms.ttlMs);
+    const wasHeld = within(
+      RELEASE_ANSWER_MS,
+      replacing.then(({ outcome }) => outcome !== "busy"),
+      true,
+    );
+    const done = replacing.then((attempt) => {
+      if (attempt.outcome === "granted" && canUse(next, sentAt)) {
+        this.#admit(next, new HeldLease({ key, store, token, fence: attempt.fence, sentAt }, next.terms, this));
+      } else this.#log.answered(attempt);
+      if (attempt.outcome === "failed") void store.release(holderToken);
+      this.#advance();
+    });
+    this.#state = { name: "passingOn", done };
+    return wasHeld;
   }
 
   holderLeft(): void {
     if (!this.#holder) return;
     this.#holder = undefined;
-    if (this.#state.name === "asking") this.#alarm.ring();
-    else this.#advance();
+    this.#reconsider();
   }
 
   // For the waiters
 
   onAllLeft(): void {
-    if (this.#state.name === "asking") this.#alarm.ring();
-    else this.#advance();
+    this.#reconsider();
   }
 
   onDeadline(waiter: Waiter): void {
