@@ -130,7 +130,10 @@ export class LocalQueue implements Queue, WaiterEvents {
     this.#dropToken();
     this.#holder?.onLost("taken");
     if (this.store.exclusive) this.#holder = lease;
+    // A listener to that loss may have cancelled the caller. Nobody would ever release its lease.
+    const hasLeft = !caller.isWaiting;
     caller.admit(lease);
+    if (hasLeft) void lease.release();
   }
 
   // For `take`
