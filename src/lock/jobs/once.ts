@@ -1,5 +1,5 @@
 import { isTimeout } from "../errors.js";
-import type { Lease } from "../lease.js";
+import type { Lease, OwnLease } from "../lease.js";
 import type { Lock, Work } from "../lock.js";
 import * as read from "../options.js";
 
@@ -23,7 +23,8 @@ export async function once<T>(
     const endsAt = performance.now() + forMs;
     const value = await work(lease);
     const ttlMs = endsAt - performance.now();
-    if (ttlMs >= 1) await lease.detach({ ttlMs });
+    // The work may have released the lease. If it was lost instead, `withLock` says so.
+    if (ttlMs >= 1 && (lease as OwnLease).held) await lease.detach({ ttlMs });
     return { ran: true, value };
   }
 
