@@ -19,6 +19,8 @@ export async function lead(
     let granted: Lease | undefined;
     const run = (lease: Lease): Promise<unknown> => {
       granted = lease;
+      // Work that waits for the "abort" event would never hear one that is past.
+      signal?.throwIfAborted();
       return runUntilStopped(work, lease, signal);
     };
     try {
