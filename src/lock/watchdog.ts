@@ -20,12 +20,17 @@ export class Watchdog {
   readonly #holdUntil: number;
   #validUntil = 0;
   #timer: NodeJS.Timeout | undefined;
+  /** For `maxHoldMs`. The clock alone would do, but some fake timers, such as node:test's, do not move it. */
+  readonly #holdTimer: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor(lease: Watched, terms: Terms, sentAt: number) {
     this.#lease = lease;
     this.#terms = terms;
     this.#holdUntil = performance.now() + terms.maxHoldMs;
+    if (terms.maxHoldMs !== Infinity) {
+      this.#holdTimer = setTimeout(() => lease.onLost("max_hold"), terms.maxHoldMs).unref();
+    }
     this.#confirm(sentAt);
   }
 
@@ -37,6 +42,7 @@ export class Watchdog {
   stop(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);
+    clearTimeout(this.#holdTimer);
   }
 
   get #endsAt(): number {
@@ -54,7 +60,7 @@ export class Watchdog {
     this.#schedule(renew ? expiresAt - ttlMs / 3 : Infinity);
   }
 
-  /** The one timer is set for the next renewal, or for the end of the lease if that comes first. */
+  /** The timer is set for the next renewal, or for the end of the lease if that comes first. */
   #schedule(renewAt: number): void {
     clearTimeout(this.#timer);
     const renews = renewAt < this.#endsAt;
