@@ -42,6 +42,9 @@ const ONLY_IN_THE_FULL_SUITE = [
   "**/{neighbours,node,primary,redis-*,schema,upgrade,webhooks}.test.ts",
 ];
 
+/** It needs git and the project's history too. */
+const LOCK_UPGRADE = "test/lock/upgrade.test.ts";
+
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 
 export default defineConfig({
@@ -50,7 +53,7 @@ export default defineConfig({
     sequence: { sequencer: SlowestFirst },
     teardownTimeout: 30_000,
     projects: [
-      project("unit", ["lock", "simulation", "unit"], ["redis"]),
+      project("unit", ["lock", "simulation", "unit"], ["redis"], all ? [] : [LOCK_UPGRADE]),
       project("stack", ["stack"], withDatabase("database")),
       ...(all
         ? [

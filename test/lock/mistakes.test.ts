@@ -1,0 +1,70 @@
+import { getEventListeners } from "node:events";
+import { expect, test, vi } from "vitest";
+import { type LockClient, RedisLock } from "../../src/lock/index.js";
+import { blockEventLoop, useRedis } from "./harness.js";
+
+const redis = useRedis();
+
+test("a client with only what LockClient asks for can wait, and is refused replicas by name", async () => {
+  const real = redis.client();
+  const client: LockClient = {
+    status: "ready",
+    options: {},
+    eval: (...args) => real.eval(...args),
+    evalsha: (...args) => real.evalsha(...args),
+  };
+  const lock = new RedisLock(client);
+  const held = await redis.lock().acquire("k");
+  const waiting = lock.withLock("k", () => "entered");
+  await redis.queued("k", 1);
+  await held.release();
+  expect(await waiting).toBe("entered");
+  await lock.close();
+  expect(() => new RedisLock(client, { replicas: 1 })).toThrow(/replicas needs .*duplicate/);
+});
+
+test("50 re-entrant calls with a list of keys leave no listener on the outer signal", async () => {
+  const lock = redis.lock();
+  await lock.withLock("a", async ({ signal }) => {
+    for (let call = 0; call < 50; call++) {
+      await lock.withLock(["a"], (inner) => inner.signal, { reentrant: true });
+      await (await lock.acquire(["a"], { reentrant: true })).release();
+    }
+    expect(getEventListeners(signal, "abort")).toEqual([]);
+  });
+});
+
+test("Redlock over three clients of one server is refused by name, and the work does not run", async () => {
+  const work = vi.fn();
+  const lock = new RedisLock([redis.client(), redis.client(), redis.client()]);
+  await expect(lock.withLock("k", work)).rejects.toThrow(/Redlock needs independent servers/);
+  expect(work).not.toHaveBeenCalled();
+  expect(await redis.admin.exists("k")).toBe(0);
+});
+
+test("a process that is too busy to read Redis's answer gets LOCK_TIMEOUT", async () => {
+  const lock = redis.lock();
+  await redis.lock().acquire("k");
+  await lock.tryAcquire("k");
+  const waiting = lock.acquire("k", { waitMs: 500 });
+  blockEventLoop(600);
+  await expect(waiting).rejects.toMatchObject({ code: "LOCK_TIMEOUT" });
+});
+
+test("a timeout on a key that never expires says so", async () => {
+  const lock = redis.lock();
+  await redis.admin.set("k", "some data");
+  for (const waitMs of [0, 300]) {
+    const timeout = { code: "LOCK_TIMEOUT", message: expect.stringContaining("never expires") };
+    await expect(lock.acquire("k", { waitMs })).rejects.toMatchObject(timeout);
+  }
+  expect(await redis.admin.get("k")).toBe("some data");
+});
+
+test("a waiter that is cancelled by the loss which its own grant reveals does not keep the key", async () => {
+  const lock = redis.lock({ ttlMs: 600_000 });
+  const { signal } = await lock.acquire("k");
+  await redis.admin.del("k");
+  await expect(lock.acquire("k", { signal })).rejects.toMatchObject({ code: "LOCK_LOST" });
+  await expect.poll(() => redis.admin.exists("k"), { timeout: 5000 }).toBe(0);
+});
