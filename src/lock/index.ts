@@ -1,5 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+export type { RedisClient } from "./drivers/choose.js";
 export type { LockClient } from "./drivers/ioredis.js";
+export type { NodeRedisClient, NodeRedisCluster, NodeRedisSentinel } from "./drivers/node-redis-routes.js";
 export { LockError, type LockErrorCode, type LossReason } from "./errors.js";
 export {
   type LockAcquireEvent,
