@@ -44,6 +44,8 @@ const ONLY_IN_THE_FULL_SUITE = [
 
 /** It needs git and the project's history too. */
 const LOCK_UPGRADE = "test/lock/upgrade.test.ts";
+/** It waits for elections. */
+const LOCK_FAILOVER = "**/node-redis-failover.test.ts";
 
 const withDatabase = (database: Need): Need[] => ["redis", "nginx", database];
 
@@ -53,7 +55,7 @@ export default defineConfig({
     sequence: { sequencer: SlowestFirst },
     teardownTimeout: 30_000,
     projects: [
-      project("unit", ["lock", "simulation", "unit"], ["redis"], all ? [] : [LOCK_UPGRADE]),
+      project("unit", ["lock", "simulation", "unit"], ["redis"], all ? [] : [LOCK_UPGRADE, LOCK_FAILOVER]),
       project("stack", ["stack"], withDatabase("database")),
       ...(all
         ? [

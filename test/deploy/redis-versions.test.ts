@@ -12,5 +12,5 @@ const programs = process.env.PATH.split(delimiter)
 describe.each(["Redis server v=7", "Redis server v=8", "Valkey server"])("%s", (start) => {
   const program = programs.find(({ banner }) => banner.startsWith(start))?.program;
   test("is on PATH, as .ci/run arranges", () => expect(program).toBeDefined());
-  behaviours({ topology: "cluster", program });
+  behaviours({ topology: "cluster", program }, ["ioredis 6", "node-redis 6"]);
 });

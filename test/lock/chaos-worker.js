@@ -1,11 +1,14 @@
-// Takes locks at random for ever, and appends what it believes to a file: node chaos-worker.js URL FILE SEED
+// Takes locks at random for ever, and appends what it believes to a file: node chaos-worker.js URL FILE SEED LIBRARY
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connectRedis } from "../../dist/node/redis.js";
+import { RedisLock } from "../../dist/lock/index.js";
+import { connect } from "./libraries.js";
 import { seeded } from "./seeded.js";
 
-const [url, file, seed] = process.argv.slice(2);
-const { lock, clients } = connectRedis(url, { ttlMs: 400, waitMs: 3000 }, () => {});
+const [url, file, seed, library] = process.argv.slice(2);
+const ports = url.split(",").map((one) => Number(new URL(one).port));
+const { clients } = await connect(library, { ports });
+const lock = new RedisLock(clients, { ttlMs: 400, waitMs: 3000 });
 const random = seeded(Number(seed));
 const MODES = clients.length > 1 ? [{}] : [{}, {}, { shared: true }, { permits: 2 }];
 
@@ -19,7 +22,9 @@ async function work(lease, mode) {
     // Read before the check: if the lease is good after this instant, it was good up to it.
     const to = now();
     if (lease.signal.aborted) return;
-    const lines = lease.leases.map(({ key, token, fence }) => JSON.stringify({ key, token, fence, from, to, ...mode }));
+    const lines = lease.leases.map(({ key, token, fence }) =>
+      JSON.stringify({ key, token, fence, from, to, library, ...mode }),
+    );
     appendFileSync(file, `${lines.join("\n")}\n`);
   }
 }

@@ -12,6 +12,8 @@ import { seeded } from "./seeded.js";
 
 const SEED = Number(process.env.SEED ?? 20_261);
 const FAULTS = 14;
+/** A worker for each, so that the libraries must also exclude each other. */
+const LIBRARIES = ["ioredis 6", "node-redis 6", "node-redis 5", "iovalkey"];
 
 /** Every lease, from its grant to the last instant at which its holder had reason to trust it. */
 function leasesIn(file) {
@@ -39,10 +41,10 @@ test.each(["single", "redlock"])(
     const group = await startRedisGroup({ dir, topology });
     onTestFinished(() => group.stop());
 
-    const workers = await times(4, async (n) => {
+    const workers = await times(LIBRARIES.length, async (n) => {
       const proxies = await Promise.all(group.servers.map(({ port }) => startProxy(port)));
       const url = proxies.map(({ port }) => `redis://127.0.0.1:${port}`).join();
-      const start = () => fork(packageFile("test/lock/chaos-worker.js"), [url, file, String(SEED + n)]);
+      const start = () => fork(packageFile("test/lock/chaos-worker.js"), [url, file, String(SEED + n), LIBRARIES[n]]);
       const worker = { proxies, start, process: start() };
       onTestFinished(async () => {
         worker.process.kill("SIGKILL");
@@ -75,6 +77,10 @@ test.each(["single", "redlock"])(
       if (count < FAULTS) await faults[random(faults.length)](workers[random(workers.length)]);
     }
 
+    // Each has recovered from its faults.
+    const before = leasesIn(file).length;
+    const holders = () => leasesIn(file).map(({ library }) => library);
+    await expect.poll(() => new Set(holders().slice(before))).toEqual(new Set(LIBRARIES));
     expect(violations(leasesIn(file))).toEqual([]);
   },
 );

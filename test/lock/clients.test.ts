@@ -1,10 +1,13 @@
 import fc from "fast-check";
 import type { RedisOptions } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
+import { RedisLock } from "../../src/lock/index.js";
 import { freePort } from "../../src/stack/ports.js";
+import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { tempDir } from "../support/stack.js";
 import { record, useRedis } from "./harness.js";
+import { connect } from "./libraries.js";
 
 const redis = useRedis();
 
@@ -32,6 +35,20 @@ test.each<RedisOptions>([
   { enableAutoPipelining: true },
   { protocol: 2 },
 ])("a client with %o works, wake-ups included", (options) => expectFullCycle("k", options, () => redis.listening(1)));
+
+test("ioredis 5, told not to resend, survives lost replies", async () => {
+  const proxy = await startProxy(redis.server.port);
+  const options = { autoResendUnfulfilledCommands: false };
+  const { clients, disconnect } = await connect("ioredis 5", { ports: [proxy.port] }, options);
+  onTestFinished(() => disconnect().then(proxy.close));
+  const lock = new RedisLock(clients, { ttlMs: 60_000 });
+  await lock.withLock("warm-up", () => {});
+
+  const [, lease] = await Promise.all([proxy.loseNextReply("report"), lock.acquire("report")]);
+  const [, wasHeld] = await Promise.all([proxy.loseNextReply("report"), lease.release()]);
+  expect(wasHeld).toBe(true);
+  expect(await redis.admin.exists("report")).toBe(0);
+});
 
 test("a key with braces, quotes and spaces works", () => expectFullCycle("a}b '{ \"\n票", {}));
 

@@ -1,8 +1,7 @@
-import { Cluster } from "ioredis5";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { RedisLock } from "../../src/lock/index.js";
 import { times } from "../support/client.js";
-import { useGroup } from "./behaviours.js";
+import { openLock, useGroup } from "./behaviours.js";
 import { aborted, record } from "./harness.js";
 
 function freeze(servers) {
@@ -37,18 +36,22 @@ describe("replicas", () => {
 describe("a cluster", () => {
   const world = useGroup({ topology: "cluster" });
 
-  test("an ioredis 5 client with a keyPrefix gets replicas and wake-ups on every shard", async () => {
-    const client = new Cluster([{ host: "127.0.0.1", port: world.group.servers[0].port }], { keyPrefix: "app:" });
-    const lock = new RedisLock(client, { replicas: 1 });
-    onTestFinished(() => lock.close().then(() => client.disconnect()));
-    const keys = Array.from({ length: 12 }, (_, n) => `key${n}`);
-    const held = await world.here.lock.acquire(keys.map((key) => `app:${key}`));
-    const waiting = lock.withLock(keys, () => "entered");
-    const channels = () => Promise.all(world.group.servers.map((server) => server.call("PUBSUB", "CHANNELS")));
-    await expect.poll(async () => (await channels()).flat()).toHaveLength(1);
-    await held.release();
-    expect(await waiting).toBe("entered");
-  });
+  test.each(["ioredis 5", "node-redis 6"])(
+    "%s with a keyPrefix gets replicas and wake-ups on every shard",
+    async (library) => {
+      const client = { keyPrefix: "app:", minimizeConnections: true };
+      const { clients, disconnect } = await openLock(library, world.group, "cluster", { client });
+      const lock = new RedisLock(clients, { replicas: 1 });
+      onTestFinished(() => lock.close().then(disconnect));
+      const keys = Array.from({ length: 12 }, (_, n) => `key${n}`);
+      const held = await world.here.lock.acquire(keys.map((key) => `app:${key}`));
+      const waiting = lock.withLock(keys, () => "entered");
+      const channels = () => Promise.all(world.group.servers.map((server) => server.call("PUBSUB", "CHANNELS")));
+      await expect.poll(async () => (await channels()).flat()).toHaveLength(1);
+      await held.release();
+      expect(await waiting).toBe("entered");
+    },
+  );
 });
 
 describe.each([3, 5])("Redlock over %i servers", (size) => {

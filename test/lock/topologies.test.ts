@@ -1,5 +1,12 @@
 import { describe } from "vitest";
 import { TOPOLOGIES } from "../../src/stack/redis-group.js";
-import { behaviours } from "./behaviours.js";
+import { behaviours, memoryBehaviours } from "./behaviours.js";
+import { LIBRARIES } from "./libraries.js";
 
-describe.each(TOPOLOGIES)("%s", (topology) => behaviours({ topology }));
+const NEWEST = ["ioredis 6", "node-redis 6"];
+
+describe("MemoryLock", memoryBehaviours);
+
+describe.each(TOPOLOGIES)("%s", (topology) =>
+  behaviours({ topology }, topology === "single" || process.env.TEST_ALL === "1" ? LIBRARIES : NEWEST),
+);

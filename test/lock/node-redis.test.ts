@@ -1,0 +1,139 @@
+// Where node-redis differs from ioredis. What they have in common is in behaviours.ts.
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import * as redis6 from "redis";
+import * as redis5 from "redis5";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { driverFor } from "../../src/lock/drivers/choose.js";
+import { RedisLock } from "../../src/lock/index.js";
+import { packageFile } from "../../src/stack/files.js";
+import { startProxy } from "../../src/stack/proxy.js";
+import { useRedis } from "./harness.js";
+
+const redis = useRedis();
+
+async function open(library, options = {}) {
+  const client = library.createClient({ url: redis.server.url, ...options }).on("error", () => {});
+  onTestFinished(() => void (client.isOpen && client.destroy()));
+  return await client.connect();
+}
+
+async function openProxied(library, options = {}) {
+  const proxy = await startProxy(redis.server.port);
+  onTestFinished(() => proxy.close());
+  return { proxy, client: await open(library, { ...options, url: proxy.inFrontOf(redis.server.url) }) };
+}
+
+/** Waits behind an ioredis holder of `stored`, and is granted the same key. */
+async function expectHandOver(client, stored = "k", db = 0) {
+  const [lock, other] = [new RedisLock(client, { owner: "me" }), redis.lock({}, redis.client({ db }))];
+  onTestFinished(() => lock.close());
+  const held = await other.acquire(stored);
+  const waiting = lock.acquire("k");
+  await redis.listening(1);
+  await held.release();
+  const lease = await waiting;
+  expect(lease.fence).toBeGreaterThan(held.fence);
+  const state = { holders: [{ token: lease.token }], owners: ["me"] };
+  expect([await lock.inspect("k"), await other.inspect(stored)]).toMatchObject([state, state]);
+  await redis.admin.script("FLUSH");
+  expect(await lease.release()).toBe(true);
+}
+
+describe.each([
+  ["redis5", redis5],
+  ["redis", redis6],
+])("%s", (packageName, library) => {
+  const { BLOB_STRING, NUMBER } = library.RESP_TYPES;
+
+  test.each([
+    ["RESP 2", { RESP: 2 }],
+    ["RESP 3 and a cache", { RESP: 3, clientSideCache: {} }],
+    ["no offline queue", { disableOfflineQueue: true }],
+    ["a database", { database: 3 }],
+    ["a type mapping", { commandOptions: { typeMapping: { [BLOB_STRING]: Buffer, [NUMBER]: String } } }],
+    ["an aborted signal", { commandOptions: { abortSignal: AbortSignal.abort() } }],
+  ])("a client with %s works", async (_name, options) =>
+    expectHandOver(await open(library, options), "k", options.database),
+  );
+
+  test("a keyPrefix counts where the library knows the option", async () =>
+    expectHandOver(await open(library, { keyPrefix: "app:" }), library === redis6 ? "app:k" : "k"));
+
+  test("a client that is not connected ends a wait at once, and works once it is", async () => {
+    const socket = { host: "127.0.0.1", port: redis.server.port };
+    const client = library.createClient({ socket });
+    const cluster = library.createCluster({ rootNodes: [{ socket }] });
+    const sentinel = library.createSentinel({ name: "none", sentinelRootNodes: [socket] });
+    const locks = [client, cluster, sentinel].map((one) => new RedisLock(one));
+    for (const lock of locks) {
+      await expect(lock.acquire("k", { waitMs: Infinity })).rejects.toMatchObject({
+        code: "LOCK_UNAVAILABLE",
+        message: expect.stringContaining("call its connect() first"),
+      });
+    }
+    await client.connect();
+    onTestFinished(() => client.destroy());
+    expect(await locks[0].withLock("k", () => "entered")).toBe("entered");
+  });
+
+  test("a pool, a legacy client and a promise are refused by name", () => {
+    const options = { url: redis.server.url };
+    const client = library.createClient(options);
+    expect(() => new RedisLock(library.createClientPool(options))).toThrow(/pool/);
+    expect(() => new RedisLock(client.legacy())).toThrow(/legacy/);
+    expect(() => new RedisLock(Promise.resolve(client))).toThrow(/await/);
+  });
+
+  test("a command that times out in the offline queue says so", async () => {
+    const options = { commandOptions: { timeout: 50 }, socket: { reconnectStrategy: 100 } };
+    const { proxy, client } = await openProxied(library, options);
+    await proxy.close();
+    await expect.poll(() => client.isReady).toBe(false);
+    await expect(new RedisLock(client).probe()).rejects.toThrow(/unavailable: .*(in time|timed out|timeout)/);
+  });
+
+  test("an own connection that is dropped stays closed, and one that is closed at any stage settles", async () => {
+    const { proxy, client } = await openProxied(library);
+    const driver = driverFor(client);
+    const dropped = driver.connect("k");
+    await dropped.subscribe("stocklock:test", () => {});
+    proxy.drop();
+    await expect.poll(() => [dropped.isStale, client.socketEpoch]).toEqual([true, 2]);
+    await expect(dropped.waitForReplicas(0, 1)).rejects.toThrow();
+
+    for (let turns = 0; turns < 6; turns++) {
+      const own = driver.connect("k");
+      const settled = own.subscribe("stocklock:test", () => {}).catch(() => {});
+      for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+      own.close();
+      await settled;
+    }
+    await expect.poll(() => redis.admin.info("clients")).toMatch(/connected_clients:2\b/);
+
+    proxy.refuse();
+    await expect(driver.connect("k").subscribe("stocklock:test", () => {})).rejects.toThrow();
+  });
+
+  test("a process ends with its client, though its lock has a connection and is not closed", async () => {
+    const program = `
+      import { createClient } from "${packageName}";
+      import { RedisLock } from "./dist/lock/index.js";
+      const client = await createClient({ url: "${redis.server.url}", pingInterval: 60_000 }).connect();
+      const waiting = new RedisLock(client).withLock("k", () => console.log("entered"));
+      await waiting.then(() => client.close());`;
+    const held = await redis.lock().acquire("k");
+    const options = { cwd: packageFile("."), timeout: 30_000 };
+    const ended = promisify(execFile)(process.execPath, ["--input-type=module", "-e", program], options);
+    await redis.listening(1);
+    await held.release();
+    expect((await ended).stdout).toBe("entered\n");
+  });
+});
+
+test("a multi-database client, and a prefix that is not text, are refused by name", () => {
+  const options = { url: redis.server.url };
+  const { client } = redis6.createMultiDbClient({ databases: [{ options }, { options }] });
+  expect(() => new RedisLock(client)).toThrow(/multi-database/);
+  expect(() => new RedisLock(redis6.createClient({ ...options, keyPrefix: Buffer.of(255) }))).toThrow(/keyPrefix/);
+});
