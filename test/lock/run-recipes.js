@@ -1,0 +1,44 @@
+// Runs the guide's recipes, with stand-ins for the app's own names: node run-recipes.js FILE…
+import { pathToFileURL } from "node:url";
+import { Redis } from "ioredis";
+import cron from "node-cron";
+import { RedisLock } from "../../dist/lock/index.js";
+
+const redis = new Redis(process.env.REDIS_URL);
+const jobs = [];
+let calls = [];
+const noted =
+  (name, standIn = () => {}) =>
+  async (...args) => {
+    calls.push(name);
+    return standIn(...args);
+  };
+
+for (const name of "buildReport runJob encode transfer addItem readPrices writePrices callPartner".split(" ")) {
+  globalThis[name] = noted(name);
+}
+Object.assign(globalThis, {
+  lock: new RedisLock(redis),
+  from: "account:1",
+  to: "account:2",
+  body: "text",
+  db: { query: noted("db.query") },
+  queue: { add: noted("queue.add", (_name, data) => jobs.push({ data })), next: async () => jobs.shift() },
+  runScheduler: noted("runScheduler", (signal) => {
+    process.emit("SIGTERM");
+    if (!signal.aborted) throw new Error("SIGTERM did not stop the leader");
+  }),
+});
+
+const callsByRecipe = [];
+for (const file of process.argv.slice(2)) {
+  calls = [];
+  await import(pathToFileURL(file).href);
+  for (const task of cron.getTasks().values()) {
+    await task.execute();
+    await task.destroy();
+  }
+  callsByRecipe.push(calls.join(" "));
+}
+await redis.quit();
+process.on("exit", () => console.log(`\ncalls: ${JSON.stringify(callsByRecipe)}`));
