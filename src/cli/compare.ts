@@ -15,6 +15,18 @@ interface CompareFlags extends Sale {
   chart?: string;
 }
 
+const COLUMNS: [title: string, field: keyof Comparison][] = [
+  ["strategy", "strategy"],
+  ["orders", "acknowledged"],
+  ["stock taken", "taken"],
+  ["beyond stock", "beyondStock"],
+  ["lost updates", "lostUpdates"],
+  ["failed", "failed"],
+  ["requests/s", "requestsPerSecond"],
+  ["p50 ms", "p50Ms"],
+  ["p99 ms", "p99Ms"],
+];
+
 export function compareCommand(): Command {
   return new Command("compare")
     .description("run one sale with each strategy, on a throwaway stack, and show who oversells")
@@ -55,19 +67,22 @@ function checkChartFile(file: string): void {
 }
 
 function describe(results: Comparison[]): string {
-  const head = ["strategy", "acknowledged", "stock taken", "oversold", "failed", "requests/s", "p50 ms", "p99 ms"];
-  const rows = results.map(({ strategy, acknowledged, taken, oversold, failed, requestsPerSecond, p50Ms, p99Ms }) => {
-    return [strategy, acknowledged, taken, oversold, failed, requestsPerSecond, p50Ms, p99Ms];
-  });
-  return `${table(head, rows)}\nOversold: orders that were acknowledged, but took no stock. No fault was injected: for that, see \`stocklock drill\`.`;
+  const head = COLUMNS.map(([title]) => title);
+  const rows = results.map((result) => COLUMNS.map(([, field]) => result[field]));
+  return [
+    table(head, rows),
+    "Beyond stock: orders that the stock cannot fill. Lost updates: orders that did not lower the stock.",
+    "No fault was injected. For that, see `stocklock drill`.",
+  ].join("\n");
 }
 
 async function draw(results: Comparison[]): Promise<string> {
   const { barCharts } = await import("../lab/chart.js");
-  const bars = (field: "oversold" | "requestsPerSecond") =>
-    results.map((result) => ({ label: result.strategy, value: result[field], isBad: result.oversold > 0 }));
+  const bars = (field: "beyondStock" | "lostUpdates" | "requestsPerSecond") =>
+    results.map((result) => ({ label: result.strategy, value: result[field], isBad: result.lostUpdates > 0 }));
   return barCharts([
-    { title: "Orders oversold", bars: bars("oversold") },
+    { title: "Orders beyond the stock", bars: bars("beyondStock") },
+    { title: "Lost updates", bars: bars("lostUpdates") },
     { title: "Requests a second", bars: bars("requestsPerSecond") },
   ]);
 }

@@ -19,7 +19,11 @@ export interface Comparison extends Sale {
   failed: number;
   /** Units that left `lock_test.num`. */
   taken: number;
+  /** Acknowledged orders that the stock cannot fill. */
+  beyondStock: number;
   /** Acknowledged orders for which no unit was taken. */
+  lostUpdates: number;
+  /** The same as `lostUpdates`, for programs that read this name. */
   oversold: number;
   requestsPerSecond: number;
   p50Ms: number;
@@ -37,8 +41,11 @@ export async function runSale(bench: Workbench, strategy: Strategy, sale: Sale):
     const { statuses, ...speed } = await sendLoad({ url: shop.url, sku: () => "default", ...sale });
     const { 200: acknowledged = 0, 409: soldOut = 0 } = statuses;
     const taken = await shop.taken(["default"], acknowledged);
-    const [failed, oversold] = [sale.requests - acknowledged - soldOut, Math.max(0, acknowledged - taken)];
-    return { strategy, ...sale, acknowledged, soldOut, failed, taken, oversold, ...speed };
+    const failed = sale.requests - acknowledged - soldOut;
+    const beyondStock = Math.max(0, acknowledged - sale.stock);
+    const lostUpdates = Math.max(0, acknowledged - taken);
+    const errors = { beyondStock, lostUpdates, oversold: lostUpdates };
+    return { strategy, ...sale, acknowledged, soldOut, failed, taken, ...errors, ...speed };
   } finally {
     await shop.stop();
   }

@@ -15,6 +15,9 @@ export interface DrillResult {
   stallMs: number;
   acknowledged: number;
   taken: number;
+  /** Acknowledged orders for which no unit was taken. A drill has too much stock for any order to go beyond it. */
+  lostUpdates: number;
+  /** The same as `lostUpdates`, for programs that read this name. */
   oversold: number;
   /** Answers other than orders, by `code`. Buyers repeat a 503 under the same key. */
   otherAnswers: Record<string, number>;
@@ -64,16 +67,16 @@ async function play(drill: Drill, scene: Scene): Promise<void> {
   }
 }
 
-type Figures = Pick<DrillResult, "stallMs" | "acknowledged" | "taken" | "oversold" | "otherAnswers">;
+type Figures = Pick<DrillResult, "stallMs" | "acknowledged" | "taken" | "lostUpdates" | "oversold" | "otherAnswers">;
 
 async function judge({ mayRefuse, baskets }: Drill, scene: Scene): Promise<Figures> {
   const { shop, crowd, skus, isProduct, check } = scene;
   const { orderIds, others, stallMs } = crowd;
   const acknowledged = orderIds.length;
   const taken = await shop.taken(skus, acknowledged);
-  const oversold = Math.max(0, acknowledged - taken);
+  const lostUpdates = Math.max(0, acknowledged - taken);
 
-  check(oversold === 0, `Oversold: ${oversold} acknowledged orders took no stock.`);
+  check(lostUpdates === 0, `Lost updates: ${lostUpdates} orders did not lower the stock.`);
   check(taken <= acknowledged, `${taken - acknowledged} units left the stock that no buyer was told of.`);
   check(!others.has("sold_out") && !others.has("unknown_item"), "A buyer was turned away while there was stock.");
   check(mayRefuse || others.size === 0, "Requests failed, and none should have.");
@@ -87,5 +90,5 @@ async function judge({ mayRefuse, baskets }: Drill, scene: Scene): Promise<Figur
     );
     if (baskets) await checkOrdersAreWhole(scene);
   }
-  return { stallMs, acknowledged, taken, oversold, otherAnswers: Object.fromEntries(others) };
+  return { stallMs, acknowledged, taken, lostUpdates, oversold: lostUpdates, otherAnswers: Object.fromEntries(others) };
 }
