@@ -1,11 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { drillNamed } from "../../src/lab/drills/index.js";
+import { runDrill } from "../../src/lab/drills/run.js";
+import { openWorkbench, type Workbench } from "../../src/lab/workbench.js";
 import { packageFile } from "../../src/stack/files.js";
 import { freePorts } from "../../src/stack/ports.js";
 import { descendants, run, stillRunning } from "../stack/processes.js";
 import { client, stocklock } from "../support/client.js";
-import { tempDir } from "../support/stack.js";
+import { flavor, tempDir } from "../support/stack.js";
 
 const SLOW = { timeout: 180_000 };
 // Nothing listens there, so a lab that used them would fail.
@@ -18,21 +21,45 @@ test("compare shows who oversells, draws it, and leaves nothing behind", SLOW, a
   expect(code).toBe(0);
 
   const [none, local, ...sound] = JSON.parse(stdout);
-  for (const result of [none, local]) expect(result.oversold).toBeGreaterThan(0);
-  const exact = { acknowledged: 200, taken: 200, soldOut: 100, oversold: 0, failed: 0 };
-  expect(sound).toMatchObject(["spin", "sql", "redis-stock", "stocklock"].map((strategy) => ({ strategy, ...exact })));
-  expect(readFileSync(join(cwd, "sale.svg"), "utf8")).toMatch(/^<svg.*redis-stock/s);
+  for (const { acknowledged, taken, beyondStock, lostUpdates, oversold } of [none, local]) {
+    expect(lostUpdates).toBeGreaterThan(0);
+    expect([beyondStock, lostUpdates, oversold]).toEqual([acknowledged - 200, acknowledged - taken, lostUpdates]);
+  }
+  const exact = { acknowledged: 200, taken: 200, soldOut: 100, beyondStock: 0, lostUpdates: 0, oversold: 0, failed: 0 };
+  const strategies = ["spin", "watchdog", "sql", "redis-stock", "stocklock"];
+  expect(sound).toMatchObject(strategies.map((strategy) => ({ strategy, ...exact })));
+  expect(readFileSync(join(cwd, "sale.svg"), "utf8")).toMatch(/^<svg.*beyond the stock.*Lost updates.*redis-stock/s);
   expect(readdirSync(TMPDIR)).toEqual([]);
 });
 
-test.for([
-  ["spin", "holder-frozen"],
-  ["redis-stock", "redis-restarted"],
-])("the checker can fail: %s oversells in the drill %s", SLOW, async ([strategy, name]) => {
-  const { code, stdout } = await stocklock(["drill", name, "--strategy", strategy, "--json"], env);
+test("the checker can fail: spin loses updates in the drill holder-frozen", SLOW, async () => {
+  const { code, stdout } = await stocklock(["drill", "holder-frozen", "--strategy", "spin", "--json"], env);
   const [result] = JSON.parse(stdout);
-  expect([code, result]).toMatchObject([1, { name, passed: false, stallMs: expect.any(Number) }]);
-  expect(result.oversold).toBeGreaterThan(0);
+  expect([code, result]).toMatchObject([1, { name: "holder-frozen", passed: false, stallMs: expect.any(Number) }]);
+  expect(result.lostUpdates).toBeGreaterThan(0);
+  expect(result.oversold).toBe(result.lostUpdates);
+});
+
+// Creating a database is the expensive part of a drill, so these share one.
+describe("the other rivals", () => {
+  let bench: Workbench;
+  beforeAll(async () => {
+    bench = await openWorkbench(() => {}, flavor());
+  });
+  afterAll(() => bench?.close());
+
+  test("watchdog survives slow-work", SLOW, async () => {
+    expect(await runDrill(bench, drillNamed("slow-work"), "watchdog")).toMatchObject({ passed: true, problems: [] });
+  });
+
+  test.for([
+    ["watchdog", "holder-frozen"],
+    ["redis-stock", "redis-restarted"],
+  ] as const)("%s loses updates in %s", SLOW, async ([strategy, name]) => {
+    const { passed, lostUpdates } = await runDrill(bench, drillNamed(name), strategy);
+    expect(passed).toBe(false);
+    expect(lostUpdates).toBeGreaterThan(0);
+  });
 });
 
 test.for([

@@ -61,6 +61,6 @@ export async function setScene(
     client,
     skus,
     isProduct,
-    hasLock: isProduct || strategy === "spin",
+    hasLock: isProduct || strategy === "spin" || strategy === "watchdog",
   };
 }

@@ -4,13 +4,15 @@ import { redisStock } from "./redis-stock.js";
 import type { Rival, Servers } from "./rival.js";
 import { spin } from "./spin.js";
 import { sql } from "./sql.js";
+import { watchdog } from "./watchdog.js";
 
-export type RivalName = "none" | "local" | "spin" | "sql" | "redis-stock";
+export type RivalName = "none" | "local" | "spin" | "watchdog" | "sql" | "redis-stock";
 
 export const RIVALS: Record<RivalName, (servers: Servers) => Rival> = {
   none,
   local,
   spin,
+  watchdog,
   sql,
   "redis-stock": redisStock,
 };
