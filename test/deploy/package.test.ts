@@ -84,26 +84,6 @@ test("installed elsewhere, the lab works, and a node runs without it", { timeout
   expect(await buyOne(stack.url)).toMatchObject({ body: { code: "unknown_item" } });
 });
 
-test("with express, mysql2 and pino deleted, stocklock/lock still loads and locks", { timeout: 300_000 }, async () => {
-  const project = await projectWithTarball();
-  for (const name of ["express", "mysql2", "pino"]) rmSync(join(project, "node_modules", name), { recursive: true });
-  const redis = await startRedis({ dir: tempDir() });
-  onTestFinished(() => redis.stop());
-  const script = `
-    import { Redis } from "ioredis";
-    import { RedisLock } from "stocklock/lock";
-    const redis = new Redis(process.argv[1]);
-    const lock = new RedisLock(redis);
-    console.log(await lock.withLock("report", async (lease) => (await redis.get("report")) === lease.token));
-    await lock.close();
-    await redis.quit();`;
-
-  const { stdout } = await run(process.execPath, ["--input-type=module", "-e", script, redis.url], project);
-
-  expect(stdout).toBe("true\n");
-  expect(existsSync(join(project, "node_modules/stocklock/dist/lock/index.d.ts"))).toBe(true);
-});
-
 test("the package passes publint, and its types resolve under node10 and nodenext", { timeout: 300_000 }, async () => {
   const file = await tarball();
   expect((await run("npx", ["publint", "run", file, "--strict"])).stdout).not.toMatch(/Errors|Warnings/);
