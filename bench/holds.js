@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createCore } from "../dist/node/core.js";
-import { readSettings } from "../dist/node/settings.js";
+import { readSettings } from "../dist/settings/settings.js";
 import { packageFile } from "../dist/stack/files.js";
 import { checkout, openCounter } from "./counter.js";
 import { buy } from "./load.js";

@@ -1,7 +1,7 @@
 import { Database } from "../mysql/database.js";
 import { migrationAdvice } from "../mysql/migrate.js";
 import { stockReader } from "../mysql/store.js";
-import { describeError } from "../node/log.js";
+import { describeError } from "../node/monitoring/log.js";
 import { Lookups } from "../stock/lookups.js";
 import { StoreError } from "../stock/store.js";
 import { type TargetFlags, targetSettings } from "./options.js";

@@ -1,10 +1,10 @@
 import { Command, InvalidArgumentError } from "commander";
 import { LockError, type LockState } from "../lock/index.js";
-import { loadEnvironment } from "../node/environment.js";
-import { describeError } from "../node/log.js";
-import { connectRedis, type LockServers } from "../node/redis.js";
-import { parseRedisUrl } from "../node/redis-url.js";
-import { DEFAULT_REDIS_URL } from "../node/settings.js";
+import { describeError } from "../node/monitoring/log.js";
+import { connectRedis, type LockServers } from "../redis/connect.js";
+import { parseRedisUrl } from "../redis/url.js";
+import { loadEnvironment } from "../settings/environment.js";
+import { DEFAULT_REDIS_URL } from "../settings/settings.js";
 import { DEFAULT_DATA_DIR, findRunningStack } from "../stack/running.js";
 import { until } from "../stack/until.js";
 import { wholeNumber } from "../stock/fields.js";

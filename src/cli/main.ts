@@ -28,7 +28,10 @@ for (const command of await Promise.all(loaders.map((load) => load()))) program.
 try {
   await program.parseAsync();
 } catch (error) {
-  const [{ describeError }, { Refusal }] = await Promise.all([import("../node/log.js"), import("../stock/refusal.js")]);
+  const [{ describeError }, { Refusal }] = await Promise.all([
+    import("../node/monitoring/log.js"),
+    import("../stock/refusal.js"),
+  ]);
   console.error(`stocklock: ${error instanceof Refusal ? error.detail : describeError(error)}`);
   process.exitCode ||= 1;
 }

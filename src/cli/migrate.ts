@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { DEFAULT_MAX_WAIT_MS, migrate } from "../mysql/migrate.js";
-import { describeError } from "../node/log.js";
+import { describeError } from "../node/monitoring/log.js";
 import { wholeNumber } from "../stock/fields.js";
 import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./options.js";
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
-import { loadEnvironment } from "../node/environment.js";
+import { loadEnvironment } from "../settings/environment.js";
 import {
   describeSetting,
   type Flags,
@@ -8,7 +8,7 @@ import {
   type SettingName,
   type Settings,
   variableOf,
-} from "../node/settings.js";
+} from "../settings/settings.js";
 import { DEFAULT_DATA_DIR, findRunningStack } from "../stack/running.js";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { loadEnvironment } from "../node/environment.js";
-import { describeSetting, type Flags, readSettings, SETTING_NAMES } from "../node/settings.js";
+import { loadEnvironment } from "../settings/environment.js";
+import { describeSetting, type Flags, readSettings, SETTING_NAMES } from "../settings/settings.js";
 import { withSettings } from "./options.js";
 
 export function serveCommand(): Command {

@@ -7,7 +7,7 @@ import { ImportError } from "../catalogue/findings.js";
 import { MAX_FILE_BYTES } from "../catalogue/limits.js";
 import { type Plan, tallyOf } from "../catalogue/plan.js";
 import { checkAgainstShop, type WriteOutcome, writeToShop } from "../node/import/steps.js";
-import { describeError } from "../node/log.js";
+import { describeError } from "../node/monitoring/log.js";
 import * as fields from "../stock/fields.js";
 import { IMPORT_MODES } from "../stock/inputs.js";
 import { withDatabase } from "./database.js";

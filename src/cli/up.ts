@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { loadEnvironment } from "../node/environment.js";
+import { loadEnvironment } from "../settings/environment.js";
 import { TOPOLOGIES } from "../stack/redis-group.js";
 import { DEFAULT_DATA_DIR } from "../stack/running.js";
 import { DEFAULT_NODE_PORTS, DEFAULT_PORT, DEFAULT_STOCK, runUp, type UpFlags } from "../stack/up.js";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { withDeadline } from "../stock/deadline.js";
+import { succeedsWithin } from "../stock/deadline.js";
 
 /** A call that takes this long may be stuck on a row or a connection, and no longer holds up the next. */
 const STUCK_MS = 100;
@@ -40,9 +40,7 @@ export class Batcher {
     // Those who come in one turn of the event loop go together.
     const started = this.lastCall.then(() => nextTurn());
     const output = started.then(call);
-    this.lastCall = started.then(() => withDeadline(STUCK_MS, output, ignore)).catch(ignore);
+    this.lastCall = started.then(() => succeedsWithin(STUCK_MS, output));
     return output;
   }
 }
-
-function ignore(): void {}

@@ -2,6 +2,9 @@ import { Database } from "../mysql/database.js";
 import { feedStore } from "../mysql/feed.js";
 import { reportStore } from "../mysql/report.js";
 import { backgroundStore, roundStore, stockReader } from "../mysql/store.js";
+import { connectRedis, type LockServers } from "../redis/connect.js";
+import { RedisWatch } from "../redis/watch.js";
+import type { Settings } from "../settings/settings.js";
 import { Feed } from "../stock/feed/feed.js";
 import { idMaker } from "../stock/ids.js";
 import { Lookups } from "../stock/lookups.js";
@@ -13,13 +16,10 @@ import type { RoundObserver, RoundParts } from "../stock/rounds/round.js";
 import { Sweeper } from "../stock/rounds/sweeper.js";
 import { StockService } from "../stock/service.js";
 import type { StockReader } from "../stock/store.js";
-import { FailFastLock } from "./fail-fast-lock.js";
-import { gathered } from "./gathered-lock.js";
-import { OptionalLock } from "./optional-lock.js";
-import { connectRedis, type LockServers } from "./redis.js";
-import { RedisWatch } from "./redis-watch.js";
-import type { Settings } from "./settings.js";
-import { stallReporter } from "./stalls.js";
+import { FailFastLock } from "./item-lock/fail-fast-lock.js";
+import { gathered } from "./item-lock/gathered-lock.js";
+import { OptionalLock } from "./item-lock/optional-lock.js";
+import { stallReporter } from "./monitoring/stalls.js";
 
 /** Everything of a node below HTTP. The command line changes stock through the same parts. */
 export interface Core {

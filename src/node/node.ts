@@ -7,17 +7,17 @@ import { openApiEndpoint } from "../http/openapi.js";
 import { routes } from "../http/routes/index.js";
 import { listen } from "../http/server.js";
 import { isLoopback } from "../mysql/connection.js";
-import { consoleEndpoints } from "./console.js";
+import type { Settings } from "../settings/settings.js";
+import { succeedsWithin } from "../stock/deadline.js";
 import { createCore } from "./core.js";
-import { healthCheck } from "./health.js";
-import { createLiveView } from "./live-view.js";
-import { createLogger, failureLog } from "./log.js";
-import { Metrics } from "./metrics.js";
-import type { Settings } from "./settings.js";
+import { healthCheck } from "./monitoring/health.js";
+import { createLogger, failureLog } from "./monitoring/log.js";
+import { Metrics } from "./monitoring/metrics.js";
 import { prepare } from "./startup.js";
 import { VERSION } from "./version.js";
-import { createWebhooks } from "./webhooks.js";
-import { succeedsWithin } from "./within.js";
+import { consoleEndpoints } from "./wiring/console.js";
+import { createLiveView } from "./wiring/live-view.js";
+import { createWebhooks } from "./wiring/webhooks.js";
 
 /** Any balancer passes a request on when a port is closed, but few do on a 503. So a node tries to be ready before it listens. */
 const READY_BEFORE_LISTENING_MS = 2000;

@@ -3,10 +3,10 @@ import type { Logger } from "pino";
 import { checkWritable } from "../mysql/commit.js";
 import { errorCode } from "../mysql/connection.js";
 import { MigrationError, migrate, migrationAdvice } from "../mysql/migrate.js";
+import { explainLockFailure, riskyEvictionPolicy, UnfitRedisError } from "../redis/checks.js";
+import type { Settings } from "../settings/settings.js";
 import type { Core } from "./core.js";
-import { describeError } from "./log.js";
-import { explainLockFailure, riskyEvictionPolicy, UnfitRedisError } from "./redis-checks.js";
-import type { Settings } from "./settings.js";
+import { describeError } from "./monitoring/log.js";
 
 const RETRY_MS = 250;
 const RETRIES_PER_LOG_LINE = 20;

@@ -1,6 +1,6 @@
+import { succeedsWithin } from "../stock/deadline.js";
 import { LOCK_PREFIX } from "../stock/rounds/locks.js";
-import type { LockServers } from "./redis.js";
-import { succeedsWithin } from "./within.js";
+import type { LockServers } from "./connect.js";
 
 const ANSWER_MS = 1000;
 /** The lock's scripts use SET with PXAT. */

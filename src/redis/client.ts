@@ -1,7 +1,7 @@
 import { connect as connectTls } from "node:tls";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
-import { RedisTls } from "./redis-tls.js";
-import type { RedisAddress, RedisServer } from "./redis-url.js";
+import { RedisTls } from "./tls.js";
+import type { RedisAddress, RedisServer } from "./url.js";
 
 const CONNECT_TIMEOUT_MS = 2000;
 /** Well below the time after which a firewall forgets an idle connection. */

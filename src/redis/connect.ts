@@ -1,7 +1,7 @@
 import { Cluster, type Redis } from "ioredis";
 import { type LockOptions, RedisLock } from "../lock/index.js";
-import { openClient } from "./redis-client.js";
-import { parseRedisUrl } from "./redis-url.js";
+import { openClient } from "./client.js";
+import { parseRedisUrl } from "./url.js";
 
 export type RedisClient = Redis | Cluster;
 

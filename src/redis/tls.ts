@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { type ConnectionOptions, checkServerIdentity } from "node:tls";
-import type { RedisAddress, RedisServer } from "./redis-url.js";
+import type { RedisAddress, RedisServer } from "./url.js";
 
 /** The TLS options for the servers of one `rediss` URL. Neither Node nor ioredis sends a server's name (SNI) unasked. */
 export class RedisTls {

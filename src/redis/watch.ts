@@ -1,7 +1,7 @@
 import { Cluster } from "ioredis";
 import { pause, withDeadline } from "../stock/deadline.js";
-import type { LockServers, RedisClient } from "./redis.js";
-import { checkLockable, PROBE_KEY } from "./redis-checks.js";
+import { checkLockable, PROBE_KEY } from "./checks.js";
+import type { LockServers, RedisClient } from "./connect.js";
 
 const BEAT_MS = 500;
 const BEAT_WHILE_FAILING_MS = 100;

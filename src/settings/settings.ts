@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
 import { z } from "zod";
 import { parseMysqlUrl } from "../mysql/url.js";
+import { parseRedisUrl } from "../redis/url.js";
 import { flag, wholeNumber } from "../stock/fields.js";
 import { type Receiver, readReceivers } from "../webhooks/receivers.js";
 import type { Environment } from "./environment.js";
-import { parseRedisUrl } from "./redis-url.js";
 
 export interface Settings {
   port: number;

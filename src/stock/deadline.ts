@@ -24,3 +24,11 @@ export function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>): P
       .finally(() => signal.removeEventListener("abort", abort));
   });
 }
+
+/** Waits for `work` to end, well or badly, but no longer than `ms`. True if it ended well in time. */
+export function succeedsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  return withDeadline(ms, work, () => "late").then(
+    () => true,
+    () => false,
+  );
+}

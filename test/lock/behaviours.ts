@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { MemoryLock, RedisLock } from "../../src/lock/index.js";
-import { connectRedis } from "../../src/node/redis.js";
+import { connectRedis } from "../../src/redis/connect.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { startRedisGroup } from "../../src/stack/redis-group.js";
 import { times } from "../support/client.js";

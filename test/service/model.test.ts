@@ -4,7 +4,7 @@ import { createConnection } from "mysql2/promise";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/mysql/migrate.js";
 import { createCore } from "../../src/node/core.js";
-import { readSettings } from "../../src/node/settings.js";
+import { readSettings } from "../../src/settings/settings.js";
 import { Refusal } from "../../src/stock/refusal.js";
 import { auditOf, clientsOf, times } from "../support/client.js";
 import { ShopModel } from "../support/shop-model.js";

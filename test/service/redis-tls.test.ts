@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
-import { connectRedis } from "../../src/node/redis.js";
+import { connectRedis } from "../../src/redis/connect.js";
 import { freePort, freePorts } from "../../src/stack/ports.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { tempDir } from "../support/stack.js";

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { ConnectionConfig } from "mysql2";
 import { expect, test } from "vitest";
 import { connectionOptions } from "../../src/mysql/connection.js";
-import { parseRedisUrl } from "../../src/node/redis-url.js";
-import { readSettings } from "../../src/node/settings.js";
+import { parseRedisUrl } from "../../src/redis/url.js";
+import { readSettings } from "../../src/settings/settings.js";
 import { anyText, check, damaged, piecesOf } from "../support/fuzz.js";
 
 // These only read text. Nothing connects to the addresses that they make up.

@@ -13,12 +13,14 @@ const MAY_IMPORT = {
   catalogue: ["stock"],
   webhooks: ["lock", "stock"],
   mysql: ["stock", "webhooks"],
+  redis: ["lock", "stock"],
   http: ["stock"],
+  settings: ["stock", "webhooks", "mysql", "redis", "http"],
   console: ["lock", "stock", "client", "catalogue", "webhooks", "http"],
-  node: ["lock", "stock", "webhooks", "mysql", "catalogue", "http", "console"],
-  lab: ["stack", "stock", "mysql", "http", "console", "node"],
+  node: ["lock", "stock", "webhooks", "mysql", "catalogue", "redis", "http", "settings", "console"],
+  lab: ["stack", "stock", "mysql", "redis", "http", "settings", "console", "node"],
   // It loads the lab with import(), so that a production node does not.
-  cli: ["lock", "stack", "stock", "catalogue", "webhooks", "mysql", "node"],
+  cli: ["lock", "stack", "stock", "catalogue", "webhooks", "mysql", "redis", "settings", "node"],
 };
 
 const src = packageFile("src");

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { readSettings } from "../../src/node/settings.js";
+import { readSettings } from "../../src/settings/settings.js";
 import { backOffMs } from "../../src/webhooks/back-off.js";
 import { messageOf } from "../../src/webhooks/message.js";
 import { Sender } from "../../src/webhooks/sender.js";

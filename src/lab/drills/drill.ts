@@ -1,4 +1,4 @@
-import type { RedisClient } from "../../node/redis.js";
+import type { RedisClient } from "../../redis/connect.js";
 import type { MysqlServer } from "../../stack/mysql.js";
 import type { NodeServer } from "../../stack/node.js";
 import type { FaultProxy } from "../../stack/proxy.js";

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { connectRedis, type RedisClient } from "../../node/redis.js";
+import { connectRedis, type RedisClient } from "../../redis/connect.js";
 import { freePort, LOOPBACK } from "../../stack/ports.js";
 import { type RedisServer, startRedis } from "../../stack/redis.js";
 import { until } from "../../stack/until.js";

@@ -1,4 +1,4 @@
-import { describeError } from "../../node/log.js";
+import { describeError } from "../../node/monitoring/log.js";
 import type { Strategy } from "../strategies.js";
 import type { Workbench } from "../workbench.js";
 import { checkOrdersAreWhole } from "./baskets.js";

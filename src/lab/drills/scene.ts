@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { connectRedis, type RedisClient } from "../../node/redis.js";
+import { connectRedis, type RedisClient } from "../../redis/connect.js";
 import type { NodeServer } from "../../stack/node.js";
 import { startProxy } from "../../stack/proxy.js";
 import { startRedisGroup } from "../../stack/redis-group.js";

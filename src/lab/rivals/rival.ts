@@ -1,5 +1,5 @@
 import type { Pool, RowDataPacket } from "mysql2/promise";
-import type { RedisClient } from "../../node/redis.js";
+import type { RedisClient } from "../../redis/connect.js";
 import type { Line } from "../../stock/model.js";
 
 export type Outcome = "sold" | "sold_out" | "unknown_item";

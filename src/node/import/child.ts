@@ -5,7 +5,7 @@ import type { ImportChange, ImportOutcome } from "../../console/answers.js";
 import { changeCollector, mistakesOf, summaryOf } from "../../console/import/outcome.js";
 import { Database } from "../../mysql/database.js";
 import { StoreError } from "../../stock/store.js";
-import { describeError } from "../log.js";
+import { describeError } from "../monitoring/log.js";
 import type { FromChild, ToChild } from "./messages.js";
 import { checkAgainstShop, writeToShop } from "./steps.js";
 

@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import type { ImportFailure, ImportOutcome } from "../../console/answers.js";
 import type { Importer } from "../../console/import/endpoint.js";
-import type { Settings } from "../settings.js";
+import type { Settings } from "../../settings/settings.js";
 import type { FromChild, ToChild } from "./messages.js";
 
 const MAX_IMPORT_MS = 30 * 60_000;

@@ -5,10 +5,10 @@ import type { Database } from "../../mysql/database.js";
 import { migrationAdvice } from "../../mysql/migrate.js";
 import { withSnapshotReader } from "../../mysql/snapshot-reader.js";
 import { stockReader } from "../../mysql/store.js";
+import type { Settings } from "../../settings/settings.js";
+import { succeedsWithin } from "../../stock/deadline.js";
 import { itemPages } from "../../stock/scan.js";
-import { describeError } from "../log.js";
-import type { Settings } from "../settings.js";
-import { succeedsWithin } from "../within.js";
+import { describeError } from "../monitoring/log.js";
 
 // The two steps of an import that need servers. The command line and the console share them.
 

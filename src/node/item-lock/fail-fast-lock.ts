@@ -1,7 +1,7 @@
-import { LockError, type RedisLock } from "../lock/index.js";
-import type { ItemLease, ItemLock } from "../stock/rounds/locks.js";
-import { describeError } from "./log.js";
-import type { RedisWatch } from "./redis-watch.js";
+import { LockError, type RedisLock } from "../../lock/index.js";
+import type { RedisWatch } from "../../redis/watch.js";
+import type { ItemLease, ItemLock } from "../../stock/rounds/locks.js";
+import { describeError } from "../monitoring/log.js";
 
 /** ON_REDIS_DOWN=refuse. Rounds wait through a short outage of Redis. In a long one they stop waiting. */
 export class FailFastLock implements ItemLock {

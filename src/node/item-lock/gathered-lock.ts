@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { ItemLock } from "../stock/rounds/locks.js";
+import type { ItemLock } from "../../stock/rounds/locks.js";
 
 /** Asks for all the locks of one turn of the event loop together, so that they share one write to Redis's socket. */
 export function gathered(lock: ItemLock): ItemLock {

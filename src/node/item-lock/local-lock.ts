@@ -1,5 +1,5 @@
-import { LockError } from "../lock/index.js";
-import type { ItemLease, ItemLock } from "../stock/rounds/locks.js";
+import { LockError } from "../../lock/index.js";
+import type { ItemLease, ItemLock } from "../../stock/rounds/locks.js";
 
 /** A lock within this process. Without Redis it still keeps a node's own basket rounds and item rounds from colliding. */
 export class LocalLock implements ItemLock {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LockError, type RedisLock } from "../lock/index.js";
-import type { ItemLease, ItemLock } from "../stock/rounds/locks.js";
+import { LockError, type RedisLock } from "../../lock/index.js";
+import type { ItemLease, ItemLock } from "../../stock/rounds/locks.js";
 import { LocalLock } from "./local-lock.js";
 
 /** Long enough to tell a silent Redis from a busy key, and short enough to leave the request most of its time. */

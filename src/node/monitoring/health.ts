@@ -1,9 +1,8 @@
-import type { Health } from "../http/actuator.js";
-import { checkWritable } from "../mysql/commit.js";
-import { pause } from "../stock/deadline.js";
-import type { Core } from "./core.js";
-import { PROBE_KEY } from "./redis-checks.js";
-import { succeedsWithin } from "./within.js";
+import type { Health } from "../../http/actuator.js";
+import { checkWritable } from "../../mysql/commit.js";
+import { PROBE_KEY } from "../../redis/checks.js";
+import { pause, succeedsWithin } from "../../stock/deadline.js";
+import type { Core } from "../core.js";
 
 const PROBE_TIMEOUT_MS = 1500;
 /** Each check is a durable commit, so a flood of probes must not turn into a flood of checks. */

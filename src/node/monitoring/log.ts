@@ -1,7 +1,7 @@
 import { AssertionError } from "node:assert";
 import { type Logger, pino } from "pino";
-import { errorCode } from "../mysql/connection.js";
-import type { Settings } from "./settings.js";
+import { errorCode } from "../../mysql/connection.js";
+import type { Settings } from "../../settings/settings.js";
 
 const QUIET_MS = 1000;
 

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
-import { type LockAcquireEvent, type LockReleaseEvent, lockChannels } from "../lock/index.js";
-import { WEBHOOK_LOCK_PREFIX } from "../webhooks/webhooks.js";
+import { type LockAcquireEvent, type LockReleaseEvent, lockChannels } from "../../lock/index.js";
+import { WEBHOOK_LOCK_PREFIX } from "../../webhooks/webhooks.js";
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 

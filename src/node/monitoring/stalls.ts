@@ -1,7 +1,7 @@
-import { checkWritable } from "../mysql/commit.js";
-import type { Database } from "../mysql/database.js";
-import type { Setback } from "../stock/rounds/round.js";
-import { succeedsWithin } from "./within.js";
+import { checkWritable } from "../../mysql/commit.js";
+import type { Database } from "../../mysql/database.js";
+import { succeedsWithin } from "../../stock/deadline.js";
+import type { Setback } from "../../stock/rounds/round.js";
 
 const COMMIT_WITHIN_MS = 1500;
 const MAX_NAMED_ITEMS = 5;

@@ -1,16 +1,16 @@
-import { type DownloadReader, downloadEndpoints } from "../console/download-endpoints.js";
-import { importEndpoint } from "../console/import/endpoint.js";
-import { lookupEndpoints } from "../console/lookup-endpoints.js";
-import type { Endpoint } from "../http/endpoint.js";
-import { detailReader } from "../mysql/details.js";
-import { listings } from "../mysql/lists.js";
-import type { Query } from "../mysql/pool.js";
-import { reportReader } from "../mysql/report.js";
-import { Details } from "../stock/details/details.js";
-import { unavailable } from "../stock/refusal.js";
-import type { Core } from "./core.js";
-import { importInChild } from "./import/parent.js";
-import type { Settings } from "./settings.js";
+import { type DownloadReader, downloadEndpoints } from "../../console/download-endpoints.js";
+import { importEndpoint } from "../../console/import/endpoint.js";
+import { lookupEndpoints } from "../../console/lookup-endpoints.js";
+import type { Endpoint } from "../../http/endpoint.js";
+import { detailReader } from "../../mysql/details.js";
+import { listings } from "../../mysql/lists.js";
+import type { Query } from "../../mysql/pool.js";
+import { reportReader } from "../../mysql/report.js";
+import type { Settings } from "../../settings/settings.js";
+import { Details } from "../../stock/details/details.js";
+import { unavailable } from "../../stock/refusal.js";
+import type { Core } from "../core.js";
+import { importInChild } from "../import/parent.js";
 import { placesOf } from "./webhooks.js";
 
 export interface NodeState {

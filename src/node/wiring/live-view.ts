@@ -1,15 +1,15 @@
-import { LiveView } from "../console/live/live-view.js";
-import type { Report, State } from "../console/live/state.js";
-import type { Health } from "../http/actuator.js";
-import type { LockState } from "../lock/index.js";
-import { withAuditLock } from "../mysql/audit-lock.js";
-import { countEntries } from "../mysql/snapshot-reader.js";
-import { audit } from "../stock/audit/audit.js";
-import { withDeadline } from "../stock/deadline.js";
-import { readSetOf } from "../stock/read-set.js";
-import { LOCK_PREFIX } from "../stock/rounds/locks.js";
-import type { Core } from "./core.js";
-import type { Settings } from "./settings.js";
+import { LiveView } from "../../console/live/live-view.js";
+import type { Report, State } from "../../console/live/state.js";
+import type { Health } from "../../http/actuator.js";
+import type { LockState } from "../../lock/index.js";
+import { withAuditLock } from "../../mysql/audit-lock.js";
+import { countEntries } from "../../mysql/snapshot-reader.js";
+import type { Settings } from "../../settings/settings.js";
+import { audit } from "../../stock/audit/audit.js";
+import { withDeadline } from "../../stock/deadline.js";
+import { readSetOf } from "../../stock/read-set.js";
+import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
+import type { Core } from "../core.js";
 
 /** The page must go on showing the nodes while MySQL or Redis is frozen. */
 const READ_WITHIN_MS = 700;

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
 import { Counter, Gauge, type Registry } from "prom-client";
-import { webhookStore } from "../mysql/webhooks.js";
-import { withDeadline } from "../stock/deadline.js";
-import { Places, type ReceiverStatus } from "../webhooks/places.js";
-import { Webhooks } from "../webhooks/webhooks.js";
-import type { Core } from "./core.js";
-import { failureLog } from "./log.js";
-import type { Settings } from "./settings.js";
+import { webhookStore } from "../../mysql/webhooks.js";
+import type { Settings } from "../../settings/settings.js";
+import { withDeadline } from "../../stock/deadline.js";
+import { Places, type ReceiverStatus } from "../../webhooks/places.js";
+import { Webhooks } from "../../webhooks/webhooks.js";
+import type { Core } from "../core.js";
+import { failureLog } from "../monitoring/log.js";
 
 /** The other metrics must still be served while MySQL is frozen. */
 const STATUS_WITHIN_MS = 1000;

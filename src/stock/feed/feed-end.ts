@@ -1,4 +1,4 @@
-import { pause, withDeadline } from "../deadline.js";
+import { pause, succeedsWithin } from "../deadline.js";
 import type { FeedStore } from "./store.js";
 
 /** A look may be a durable commit, so they are kept apart however many ask. */
@@ -60,7 +60,7 @@ export class FeedEnd {
     if (this.lastEvent > after) return true;
     const waiter = { after, wake: (): void => {} };
     this.waiters.add(waiter);
-    await withDeadline(ms, new Promise<void>((wake) => (waiter.wake = wake)), () => "late").catch(() => {});
+    await succeedsWithin(ms, new Promise<void>((wake) => (waiter.wake = wake)));
     this.waiters.delete(waiter);
     return this.lastEvent > after;
   }

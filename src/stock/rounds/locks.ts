@@ -1,4 +1,4 @@
-import { withDeadline } from "../deadline.js";
+import { succeedsWithin } from "../deadline.js";
 
 export const LOCK_PREFIX = "lock:stock:";
 /** No SKU begins with a space. */
@@ -44,7 +44,7 @@ export async function lockItems(
   }
 
   for (const sku of skus) missing.set(sku, lockItem(sku));
-  await withDeadline(patienceMs, Promise.allSettled(missing.values()), () => "late").catch(() => (isLate = true));
+  isLate = !(await succeedsWithin(patienceMs, Promise.allSettled(missing.values())));
   // The locks that came last are those that others wait for, so they go back first.
   return { fences, missing, release: () => Promise.all(leases.toReversed().map((lease) => lease.release())) };
 }
