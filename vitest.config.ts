@@ -33,8 +33,11 @@ function project(
   };
 }
 
-/** The project "mysql" runs these. */
-const NOT_ABOUT_THE_DATABASE = "**/{client,example,fuzz-input,import,input,nginx,openapi,redis-*,webhooks}.test.ts";
+/** Only the project "mysql" runs these: they are not about the database, or other files run their SQL on both. */
+const ON_ONE_DATABASE = [
+  "**/{client,example,fuzz-input,import,input,nginx,node,openapi,redis-*,webhooks}.test.ts",
+  "**/{audit,drop,guards}.test.ts",
+];
 
 /** The slow ones, and the upgrade, which needs git and the project's history. */
 const ONLY_IN_THE_FULL_SUITE = [
@@ -60,9 +63,10 @@ export default defineConfig({
       ...(all
         ? [
             project("mysql", ["service"], withDatabase("mysql")),
-            project("mariadb", ["service"], withDatabase("mariadb"), [NOT_ABOUT_THE_DATABASE]),
+            project("mariadb", ["service"], withDatabase("mariadb"), ON_ONE_DATABASE),
             project("console", ["console"], withDatabase("mysql")),
-            project("lab", ["lab"], withDatabase("mysql")),
+            // The drills that test the database are in test/service. The others use the one that starts faster.
+            project("lab", ["lab"], withDatabase("mariadb")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]
         : [project("service", ["service"], withDatabase("database"), ONLY_IN_THE_FULL_SUITE)]),

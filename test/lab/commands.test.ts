@@ -17,7 +17,7 @@ const env = { ...process.env, MYSQL_URL: "mysql://nobody@127.0.0.1:1/shop", REDI
 test("compare shows who oversells, draws it, and leaves nothing behind", SLOW, async () => {
   const [cwd, TMPDIR] = [tempDir(), tempDir()];
   const sale = "compare --stock 200 --requests 300 --connections 30 --json --chart sale.svg".split(" ");
-  const { code, stdout } = await stocklock(sale, { ...env, TMPDIR }, cwd);
+  const { code, stdout } = await stocklock([...sale, "--database", flavor()], { ...env, TMPDIR }, cwd);
   expect(code).toBe(0);
 
   const [none, local, ...sound] = JSON.parse(stdout);
@@ -33,7 +33,10 @@ test("compare shows who oversells, draws it, and leaves nothing behind", SLOW, a
 });
 
 test("the checker can fail: spin loses updates in the drill holder-frozen", SLOW, async () => {
-  const { code, stdout } = await stocklock(["drill", "holder-frozen", "--strategy", "spin", "--json"], env);
+  const { code, stdout } = await stocklock(
+    ["drill", "holder-frozen", "--strategy", "spin", "--json", "--database", flavor()],
+    env,
+  );
   const [result] = JSON.parse(stdout);
   expect([code, result]).toMatchObject([1, { name: "holder-frozen", passed: false, stallMs: expect.any(Number) }]);
   expect(result.lostUpdates).toBeGreaterThan(0);

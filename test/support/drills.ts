@@ -5,7 +5,7 @@ import { auditOf } from "./client.js";
 import { flavor } from "./stack.js";
 
 /** Those whose outcome could differ between MySQL and MariaDB. */
-export const triesTheDatabase = ({ name }) => /^(holder-|basket-|mysql-|reply-|event-)/.test(name);
+export const triesTheDatabase = ({ name }) => /^(holder-frozen|mysql-|reply-|event-)/.test(name);
 
 /** Makes a test of each drill, and holds the audit against the drill's own verdict. */
 export function testDrills(drills) {
