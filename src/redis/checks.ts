@@ -3,7 +3,7 @@ import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import type { LockServers } from "./connect.js";
 
 const ANSWER_MS = 1000;
-/** The lock's scripts use SET with PXAT. */
+/** The lock's scripts use SET with the options PXAT and GET. */
 const OLDEST_VERSION = "6.2";
 const RIGHTS = `~${LOCK_PREFIX}* +@read +@write +@scripting +@connection +time +info`;
 const DENIED = /NOPERM|ACL failure|user executing the script/;

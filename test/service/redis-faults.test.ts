@@ -47,11 +47,11 @@ test("an ACL user without +time: the start fails and names the rights, even if R
 
 test("Redis 6.0: the start fails and names the version", async () => {
   const { server } = await ownRedis();
-  // A current Redis that gives its version as 6.0, and does not know PXAT. Each edit keeps the length.
+  // A current Redis that gives its version as 6.0, and does not know SET's options PXAT and GET. Each edit keeps the length.
   const version = (line) => `redis_version:6.${"0".repeat(line.length - "redis_version:6.".length)}`;
   const relay = createServer((client) => {
     const upstream = connect(server.port, "127.0.0.1");
-    client.on("data", (data) => upstream.write(String(data).replaceAll("PXAT", "XXXX")));
+    client.on("data", (data) => upstream.write(String(data).replaceAll("PXAT", "XXXX").replaceAll("'GET')", "'XXX')")));
     upstream.on("data", (data) => client.write(String(data).replace(/redis_version:[\d.]+/, version)));
     for (const socket of [client, upstream]) socket.on("error", () => {});
     client.on("close", () => upstream.destroy());
