@@ -4,6 +4,7 @@ import type { LedgerEntry } from "../../../client/index.js";
 import type { ShownItem } from "../../live/state.js";
 import { shop } from "../api.js";
 import { figure, signed } from "../format.js";
+import { EntryEvent } from "../orders/entry-event.js";
 import { Card } from "../ui/screen.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { type Column, Table } from "../ui/table.js";
@@ -14,14 +15,14 @@ const READ_EVERY_MS = 1000;
 
 const COLUMNS: Column<LedgerEntry>[] = [
   { title: "Entry", cell: ({ seq }) => figure(seq) },
-  { title: "Type", cell: ({ type }) => type },
+  { title: "What happened", cell: (entry) => <EntryEvent entry={entry} /> },
   { title: "Change", kind: "figure", cell: ({ delta }) => signed(delta) },
   { title: "Left", kind: "figure", cell: ({ balance }) => figure(balance) },
   { title: "Node", cell: ({ node }) => node },
   { title: "Buyer", cell: ({ buyer }) => buyer && <bdi>{buyer}</bdi> },
 ];
 
-/** Buyers are not for everyone's eyes, so they come from the ledger's own route. */
+/** Not everyone may see the buyers, so they come from the ledger's own route. */
 export function LatestEntries({ item }: { item: ShownItem }): VNode {
   // Not an input of the load: in a rush it changes faster than a slow network answers.
   const version = useRef(item.version);
