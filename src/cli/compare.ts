@@ -29,12 +29,17 @@ const COLUMNS: [title: string, field: keyof Comparison][] = [
 
 export function compareCommand(): Command {
   return new Command("compare")
-    .description("run one sale with each strategy, on a throwaway stack, and show who oversells")
+    .description("run one sale with each strategy, on temporary servers, and show which ones oversell")
     .option("--stock <n>", "units on sale", checkedBy(stock), 2000)
-    .option("--requests <n>", "purchases of one unit", checkedBy(wholeNumber(1, 1_000_000)), 3000)
-    .option("--connections <n>", "buyers at once", checkedBy(wholeNumber(1, 2000)), 100)
-    .addOption(strategyOption("only these, with commas between"))
-    .addOption(databaseOption("the server to start"))
+    .option(
+      "--requests <n>",
+      "how many purchases to send, of one unit each",
+      checkedBy(wholeNumber(1, 1_000_000)),
+      3000,
+    )
+    .option("--connections <n>", "how many buyers buy at the same time", checkedBy(wholeNumber(1, 2000)), 100)
+    .addOption(strategyOption("run only these strategies, separated by commas"))
+    .addOption(databaseOption("the database server to start"))
     .option("--json", "print JSON")
     .option("--chart <file>", "also draw an SVG chart")
     .action(compare);

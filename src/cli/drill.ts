@@ -13,10 +13,12 @@ interface DrillFlags {
 
 export function drillCommand(): Command {
   return new Command("drill")
-    .description("inject real faults under load, on a throwaway stack, and check that nothing was lost (exit 1 if so)")
-    .argument("[name...]", "the drills to run (all)")
-    .addOption(strategyOption("drill a rival"))
-    .addOption(databaseOption("the server to start"))
+    .description(
+      "inject real faults under load, on temporary servers, and check that nothing is lost (exit 1 if a drill fails)",
+    )
+    .argument("[name...]", "the drills to run (default: all)")
+    .addOption(strategyOption("run the drills with this strategy"))
+    .addOption(databaseOption("the database server to start"))
     .option("--list", "only list the drills")
     .option("--json", "print JSON")
     .action(drill);
@@ -32,7 +34,7 @@ async function drill(names: string[], flags: DrillFlags): Promise<void> {
   const possible = DRILLS.filter(({ productOnly }) => strategy === "stocklock" || !productOnly);
   const drills = names.length > 0 ? names.map(drillNamed) : possible;
   const impossible = drills.find((one) => !possible.includes(one));
-  if (impossible) throw new Error(`The drill ${impossible.name} tries something that only stocklock has.`);
+  if (impossible) throw new Error(`The drill ${impossible.name} tests a feature that only stocklock has.`);
 
   const results: DrillResult[] = [];
   await onWorkbench(flags.database, async (bench) => {
@@ -54,7 +56,7 @@ function describe({ story, acknowledged, taken, stallMs, otherAnswers, passed, p
   const others = Object.entries(otherAnswers).map(([code, count]) => `${count} ${code}`);
   return [
     ...story,
-    `Buyers were told of ${acknowledged} orders, and ${taken} units left the stock.`,
+    `Buyers got ${acknowledged} confirmed orders, and ${taken} units left the stock.`,
     `The longest stall was ${stallMs} ms. ${others.length > 0 ? `Other answers: ${others.join(", ")}.` : "No request failed."}`,
     passed ? "PASSED" : `FAILED. ${problems.join(" ")}`,
   ]

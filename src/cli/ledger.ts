@@ -20,7 +20,7 @@ interface LedgerFlags extends TargetFlags {
 
 export function ledgerCommand(): Command {
   return withTarget(new Command("ledger"))
-    .description("stream the ledger, as it is at one instant, to standard output")
+    .description("write a snapshot of the ledger to standard output")
     .option("--sku <sku>", "only this item", checkedBy(sku))
     .addOption(new Option("--format <format>", "csv is for spreadsheets").choices(["csv", "jsonl"]).default("csv"))
     .action((flags: LedgerFlags) =>

@@ -9,7 +9,7 @@ const LOCK_VALUE = /^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|stocklock:(shared|p
 
 export async function scanLocks(redis: LockServers, pattern: string): Promise<(LockState & { key: string })[]> {
   const states = new Map<string, LockState>();
-  // A Redlock's minority may be away, and a cluster connects to a primary only when it is needed.
+  // A Redlock's minority may be unavailable, and a cluster connects to a primary only when it is needed.
   const primaries = redis.primaries().filter(({ status }) => redis.clients.length === 1 || status === "ready");
   scanning: for (const server of primaries) {
     for await (const key of candidates(server, pattern)) {

@@ -31,14 +31,23 @@ export function lockCommand(): Command {
   const subcommand = (name: string) => withTarget(lock.command(name), ["redisUrl"]);
 
   subcommand("run")
-    .description("run a command under the lock, and exit as it does (75: held by another, 69: no Redis, 70: lock lost)")
+    .description(
+      "run a command under the lock, and exit with its status (75: lock is busy, 69: Redis is unavailable, 70: lock was lost)",
+    )
     .usage("[options] <key> -- <command...>")
-    .argument("<key>", "the lock")
-    .argument("<command...>", "it gets STOCKLOCK_FENCE, STOCKLOCK_KEY and STOCKLOCK_TOKEN in its environment")
-    .option("--wait <time>", "how long to wait, as 500ms, 10s, 5m or 1h; 0 is one try (10s)", parseTime)
-    .option("--ttl <time>", "how long the lock outlives this process if it dies (10s)", parseTime)
+    .argument("<key>", "the lock's key")
+    .argument(
+      "<command...>",
+      "the command; it gets STOCKLOCK_FENCE, STOCKLOCK_KEY and STOCKLOCK_TOKEN in its environment",
+    )
+    .option("--wait <time>", "how long to wait, such as 500ms, 10s, 5m or 1h; 0 tries once (default: 10s)", parseTime)
+    .option("--ttl <time>", "how long the lock stays held if this process dies (default: 10s)", parseTime)
     .option("--shared", "share the lock with other readers")
-    .option("--permits <n>", "let this many hold it at once", checkedBy(wholeNumber(1, 1_000_000)))
+    .option(
+      "--permits <n>",
+      "how many processes may hold the lock at the same time",
+      checkedBy(wholeNumber(1, 1_000_000)),
+    )
     .action((key: string, command: string[], { wait, ttl, shared, permits, ...flags }: RunFlags) =>
       withRedis(flags, async ({ lock }) => {
         const options = { waitMs: wait, ttlMs: ttl, shared, permits };
@@ -47,7 +56,7 @@ export function lockCommand(): Command {
     );
   subcommand("show")
     .description("show who holds a lock, for how long, and how many wait")
-    .argument("<key>", "the lock")
+    .argument("<key>", "the lock's key")
     .option("--json", "print JSON")
     .action((key: string, flags: ShowFlags) =>
       withRedis(flags, async ({ lock }) => {
@@ -57,7 +66,7 @@ export function lockCommand(): Command {
     );
   subcommand("list")
     .description("list the locks that are held")
-    .argument("[pattern]", "only keys that match, as in SCAN", "*")
+    .argument("[pattern]", "only keys that match this pattern, as in Redis's SCAN", "*")
     .option("--json", "print JSON")
     .action((pattern: string, flags: ShowFlags) =>
       withRedis(flags, async (redis) => {

@@ -6,7 +6,7 @@ import { checkedBy, type TargetFlags, targetSettings, withTarget } from "./optio
 
 export function migrateCommand(): Command {
   const command = new Command("migrate")
-    .description("bring the schema up to date, for nodes without DDL rights")
+    .description("update the database schema (needed if the nodes may not change it)")
     .option(
       "--max-wait-ms <ms>",
       "how long to wait for a table that is in use",

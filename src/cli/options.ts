@@ -29,7 +29,7 @@ export function withSettings(command: Command, names: SettingName[]): Command {
 export function withTarget(command: Command, names: SettingName[] = ["mysqlUrl"]): Command {
   return withSettings(command, names).option(
     "--data <dir>",
-    `the data folder of a running \`up\` (${DEFAULT_DATA_DIR})`,
+    `the data folder of a running \`up\` (default: ${DEFAULT_DATA_DIR})`,
   );
 }
 

@@ -8,7 +8,7 @@ import { printCsv } from "./spreadsheet.js";
 
 export function exportCommand(): Command {
   return withTarget(new Command("export"))
-    .description("stream the items, as they are at one instant, as a CSV that import reads back")
+    .description("write a snapshot of the items to standard output, as a CSV that import can read")
     .action((flags: TargetFlags) =>
       withDatabase(flags, (database) =>
         withSnapshotReader(database, (store) => printCsv(EXPORT_COLUMNS, exportRows(itemPages(store)))),

@@ -20,7 +20,8 @@ interface ImportFlags extends TargetFlags, ReadOptions {
   json?: boolean;
 }
 
-const MODE_HELP = "create leaves existing items alone; the others set what is for sale, set the shelf's count, or add";
+const MODE_HELP =
+  "create: only add new items; set: set the units for sale; on-hand: set the units on the shelf, held ones included; add: add units";
 
 export function importCommand(): Command {
   return withTarget(new Command("import"), ["mysqlUrl", "redisUrl"])
@@ -28,11 +29,15 @@ export function importCommand(): Command {
     .argument("<file>", "the file, or - for standard input")
     .addOption(new Option("--mode <mode>", MODE_HELP).choices(IMPORT_MODES).default("create"))
     .option("--dry-run", "check and count, but write nothing")
-    .option("--key <key>", "to repeat a run safely (a new one)", checkedBy(fields.text(fields.MAX_KEY_LENGTH)))
+    .option(
+      "--key <key>",
+      "an idempotency key, to repeat a run safely (default: a new key)",
+      checkedBy(fields.text(fields.MAX_KEY_LENGTH)),
+    )
     .option("--json", "print the summary as JSON")
     .option("--sku-column <header>", "the column of the SKUs")
     .option("--quantity-column <header>", "the column of the counts")
-    .option("--location <name>", "the location to take, or all to add them up")
+    .option("--location <name>", "the location to import, or 'all' to add up every location")
     .option("--sheet <name>", "the sheet of a workbook")
     .action(async (path: string, flags: ImportFlags) => {
       try {
@@ -55,7 +60,7 @@ async function importFile(path: string, flags: ImportFlags): Promise<void> {
   if (flags.dryRun) return printSummary(file, run, { ...tallyOf(plan), refused: [], unfinished: 0 }, flags);
 
   const again = `Repeat the command with --key ${run.key}`;
-  console.error(`The file is checked. If this run is cut short, repeat it with --key ${run.key}`);
+  console.error(`The file is checked. If this run is interrupted, repeat it with --key ${run.key}`);
   const { written, cause } = await write(plan, flags);
   printSummary(file, run, written, flags);
   if (written.unfinished > 0) throw new Error(`The import stopped early. ${again} to finish it.${cause}`);

@@ -21,7 +21,7 @@ interface ChangeFlags extends TargetFlags {
 }
 
 export function stockCommand(): Command {
-  const stock = new Command("stock").description("read or change stock, through the same lock and ledger");
+  const stock = new Command("stock").description("read or change stock, with the same lock and ledger as the nodes");
   const changing = (name: string) =>
     withTarget(stock.command(name), ["mysqlUrl", "redisUrl"])
       .option("--sku <sku>", "the item", checkedBy(fields.sku), DEFAULT_SKU)
@@ -40,7 +40,7 @@ export function stockCommand(): Command {
     .argument("<n>", "the stock", checkedBy(fields.stock))
     .action((remaining: number, flags: ChangeFlags) => change("setStock", { remaining }, flags));
   changing("add")
-    .description("add stock; a negative number writes it off")
+    .description("add stock; a negative number removes stock")
     .argument("<n>", "how many", checkedBy(fields.stockChange))
     .action((quantity: number, flags: ChangeFlags) => change("restock", { quantity }, flags));
   return stock.addCommand(importCommand()).addCommand(exportCommand());

@@ -22,12 +22,14 @@ export function upCommand(): Command {
     .option("--data <dir>", "the folder for data and logs", parseFolder, DEFAULT_DATA_DIR)
     .option(
       "--stock <n>",
-      `set the default item's stock (at first ${DEFAULT_STOCK}, then left as it is)`,
+      `set the default item's stock (default: ${DEFAULT_STOCK} at the first start, then unchanged)`,
       checkedBy(stock),
     )
-    .addOption(databaseOption("the server for a new data folder"))
-    .addOption(new Option("--redis <topology>", "the Redis servers to start (single)").choices(TOPOLOGIES))
-    .addOption(strategyOption("sell this way, on throwaway data, and leave --data, REDIS_URL and MYSQL_URL alone"))
+    .addOption(databaseOption("the database server for a new data folder"))
+    .addOption(new Option("--redis <topology>", "the Redis servers to start (default: single)").choices(TOPOLOGIES))
+    .addOption(
+      strategyOption("sell with this strategy, on temporary data (--data, REDIS_URL and MYSQL_URL are not used)"),
+    )
     .action((flags: UpFlags & { strategy?: string }) => untilSignalled((signal) => up(flags, signal)));
 }
 

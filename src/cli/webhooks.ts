@@ -10,15 +10,17 @@ import { table } from "./table.js";
 const FEED_TIMEOUT_MS = 60_000;
 
 export function webhooksCommand(): Command {
-  const webhooks = new Command("webhooks").description("show or move the webhook receivers' places in the feed");
+  const webhooks = new Command("webhooks").description(
+    "show or move the webhook receivers' positions in the event feed",
+  );
   withTarget(webhooks.command("status"))
-    .description("show each receiver's place, lag and failures")
+    .description("show each receiver's position, lag and failures")
     .option("--json", "print them as JSON")
     .action(status);
   withTarget(webhooks.command("replay"))
-    .description("deliver to a receiver from another place; a later one skips the events before it")
+    .description("move a receiver back to send events again, or forward to skip events")
     .argument("<name>", "the receiver, as `status` shows it")
-    .requiredOption("--after <cursor>", "an event's id, start or now")
+    .requiredOption("--after <cursor>", "deliver the events after this one: an event's id, 'start' or 'now'")
     .action(replay);
   return webhooks;
 }

@@ -8,7 +8,7 @@ export interface Session {
   role: "admin" | "api" | "read" | null;
   /** True while API_TOKEN is unset: anyone may then read items, buy and refund. */
   isApiOpen: boolean;
-  /** Whether the page offers the buttons that make up orders and stock. */
+  /** Whether the page offers the buttons that create demo orders and stock. */
   isDemo: boolean;
   /** Whether the nodes run under `stocklock up`, which can break them. */
   isLab: boolean;
@@ -65,7 +65,7 @@ export interface ImportOptions {
   dryRun: boolean;
 }
 
-/** The answer is JSON lines: any number of `progress`, and then one outcome. Without that, the run was cut short. */
+/** The answer is JSON lines: any number of `progress`, and then one outcome. Without that, the run was interrupted. */
 export type ImportLine = ImportProgress | ImportOutcome;
 export type ImportOutcome = ImportSummary | ImportMistakes | ImportFailure;
 
@@ -126,7 +126,7 @@ export interface ImportMistakes {
   mistakes: Excerpt<RowMessage>;
 }
 
-/** The import broke off. A repeat under the same key is safe. */
+/** The import was interrupted. A repeat under the same key is safe. */
 export interface ImportFailure {
   type: "failure";
   message: string;

@@ -88,7 +88,7 @@ async function serve(download: Download, parts: DownloadParts, req: Request, res
       throw error;
     }
   }
-  // A failure cuts the connection before the last chunk, so that a part of the file does not pass for all of it.
+  // A failure cuts the connection before the last chunk, so that a part of the file is not mistaken for all of it.
   await pipeline(allRows, csvWriter(download.columns), res, { signal: ended.signal }).catch(() => res.destroy());
 }
 

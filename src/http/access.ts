@@ -14,7 +14,7 @@ export interface Tokens {
   readToken?: string;
 }
 
-/** A token with two names would give its readers the right to write, or take that right from the shop. */
+/** If READ_TOKEN equalled another token, readers could write, or the shop could not. */
 export function refuseSharedToken({ adminToken, apiToken, readToken }: Tokens): void {
   if (!readToken || (readToken !== adminToken && readToken !== apiToken)) return;
   const other = readToken === adminToken ? "ADMIN_TOKEN" : "API_TOKEN";

@@ -19,7 +19,7 @@ export interface HttpServer {
 }
 
 export async function listen(app: Express, { host, port, nodeName }: Address): Promise<HttpServer> {
-  // The keep-alive outlasts nginx's, so nginx never sends on a connection that is being closed.
+  // The keep-alive is longer than nginx's, so nginx never sends on a connection that is being closed.
   const timeouts = { keepAliveTimeout: 75_000, headersTimeout: 10_000, requestTimeout: 30_000 };
   const latest = new WeakMap<object, ServerResponse>();
   const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000, ...classesOf(app) }, (req, res) => {

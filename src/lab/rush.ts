@@ -7,7 +7,7 @@ import { sendLoad } from "./load.js";
 const WAVES = 10;
 const WAVE = { requests: LAB_RUSH.buyers / WAVES, rate: LAB_RUSH.perSecond / WAVES, connections: 10 };
 
-/** Sends the buyers through nginx, and counts in `rush` what becomes of them. */
+/** Sends the buyers through nginx, and counts in `rush` their outcomes. */
 export async function runRush({ url, adminToken }: Stack, rush: Rush): Promise<void> {
   const givingUp = new AbortController();
   const { signal } = givingUp;

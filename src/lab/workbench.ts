@@ -6,7 +6,7 @@ import { ensureServers } from "../stack/install.js";
 import { type MysqlServer, startMysql } from "../stack/mysql.js";
 import type { Flavor } from "../stack/programs.js";
 
-/** A throwaway folder with a MySQL of its own. Nothing in the lab touches any other. */
+/** A temporary folder with a MySQL of its own. Nothing in the lab touches any other. */
 export interface Workbench {
   readonly dir: string;
   readonly mysql: MysqlServer;

@@ -1,4 +1,4 @@
-/** A signal that aborts when any of its sources does. Unlike `AbortSignal.any`, it can let go of them. */
+/** A signal that aborts when any of its sources does. Unlike `AbortSignal.any`, it can remove its listeners. */
 export class AnySignal {
   readonly #sources: readonly { readonly signal: AbortSignal }[];
   readonly #controller = new AbortController();

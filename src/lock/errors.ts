@@ -42,7 +42,7 @@ export function isTimeout(error: unknown): boolean {
 const SWITCHOVER_ADVICE =
   " (This server is a replica. To follow a switchover, an ioredis client needs the option" +
   ' reconnectOnError: (error) => error.message.includes("READONLY").' +
-  " A node-redis client must connect anew: client.destroy(); await client.connect())";
+  " A node-redis client must connect again: client.destroy(); await client.connect())";
 
 export function unavailableError(key: string, cause?: unknown): LockError {
   const detail = cause instanceof Error ? cause.message : "Redis did not answer in time";

@@ -150,7 +150,7 @@ export function wrongType(name: string, expected: string, value: unknown): TypeE
   return new TypeError(`${name} must be ${expected}, not ${shown}`);
 }
 
-/** A misspelt option would otherwise fall back on its default without a word. */
+/** A misspelt option would otherwise fall back on its default silently. */
 export function checkNames(options: object, known: string[]): void {
   if (typeof options !== "object" || options === null) throw wrongType("options", "an object", options);
   for (const name of Object.keys(options)) {

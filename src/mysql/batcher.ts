@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { succeedsWithin } from "../stock/deadline.js";
 
-/** A call that takes this long may be stuck on a row or a connection, and no longer holds up the next. */
+/** A call that takes this long may be stuck on a row or a connection, and no longer blocks the next. */
 const STUCK_MS = 100;
 
 interface Batch<Input, Output> {
@@ -11,7 +11,7 @@ interface Batch<Input, Output> {
 
 /**
  * Makes one call at a time, for all who arrived meanwhile. There is no batching timer: a lone caller goes at once.
- * Reads and commits that take turns in one batcher come in few large batches, where side by side they would trickle.
+ * Reads and commits that share one batcher form a few large batches. In parallel they would form many small ones.
  */
 export class Batcher {
   private lastCall: Promise<unknown> = Promise.resolve();

@@ -4,7 +4,7 @@ import { StoreError } from "../stock/store.js";
 import { connectionOptions, SESSION_SETUP } from "./connection.js";
 
 const MAX_WAITING_FOR_A_CONNECTION = 10_000;
-/** A firewall may have dropped an idle connection without a word, so it must answer a ping before it is used. */
+/** A firewall may have dropped an idle connection silently, so it must answer a ping before it is used. */
 const PING_AFTER_IDLE_MS = 1000;
 const PING_WITHIN_MS = 500;
 /** The errors of a server that has become a replica: its options prevent the statement, or it is in read-only mode. */
@@ -121,7 +121,7 @@ export class ConnectionPool {
   private async run(connection: PoolConnection, sql: string, values?: unknown[]): Promise<unknown[][]> {
     const { timeoutMs } = this.limits;
     const statement = { sql, values, rowsAsArray: true };
-    // A CALL is prepared, which spares both sides the escaping of its long JSON. It gives a list of result sets.
+    // A CALL is prepared, so neither side has to escape its long JSON. It gives a list of result sets.
     const reply: Promise<unknown[]> = sql.startsWith("CALL")
       ? connection.execute<RowDataPacket[][]>(statement).then(([resultSets]) => resultSets)
       : connection.query(statement);

@@ -20,7 +20,7 @@ export async function missingFeatures(connection: Connection): Promise<string[]>
       await connection.query(sql);
     } catch (error) {
       if (errorCode(error) === fine) continue;
-      // A server that is going away says nothing about its features. Then this throws.
+      // A server that is shutting down says nothing about its features. Then this throws.
       await connection.query("SELECT 1");
       missing.push(feature);
     }

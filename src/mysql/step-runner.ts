@@ -11,7 +11,7 @@ const WATCH_EVERY_MS = 50;
 const PAUSE_MS = 1500;
 const REPORT_EVERY_MS = 10_000;
 
-// DDL cannot be rolled back, but each statement is atomic. So a migration that was cut short is simply run again,
+// DDL cannot be rolled back, but each statement is atomic. So a migration that was interrupted is simply run again,
 // and these errors mean that the first run got past the statement.
 const ALREADY_DONE = [
   "ER_TABLE_EXISTS_ERROR",

@@ -23,7 +23,7 @@ export function roundStore({ rounds, background }: Database, onError: (error: un
     return reading;
   }, MAX_READS_PER_QUERY);
 
-  /** Most rounds have no due holds, so those are read only once the items' rows have told of them. */
+  /** Most rounds have no due holds, so those are read only once the items' rows show that there are some. */
   async function readWithDueHolds(readSet: ReadSet, first: Reading): Promise<Reading> {
     const skus = readSet.skus.filter((sku) => first.moreDue.ofItems.has(sku));
     if (skus.length === 0) return first;

@@ -51,7 +51,7 @@ function parseOptions({ search, searchParams }: URL): Record<string, unknown> {
   for (const [name, value] of searchParams) {
     if (!OPTIONS.get(name)?.test(value)) {
       const which = mayQuote || OPTIONS.has(name) ? `, "${name}"` : " (percent-encode any & or ? in a password)";
-      throw new Error(`has an unknown or ill-formed option${which}. TLS is ssl={}, or ca=FILE`);
+      throw new Error(`has an unknown or invalid option${which}. TLS is ssl={}, or ca=FILE`);
     }
     options[name] = TEXT_OPTIONS.includes(name) ? literal.getAll(name).at(-1) : jsonOrText(value);
   }
@@ -73,7 +73,7 @@ function tlsOptions(ssl: unknown, ca: unknown): ConnectionOptions["ssl"] {
   }
   const given = ssl === undefined || ssl === true ? {} : ssl;
   if (typeof given !== "object" || given === null || Array.isArray(given)) {
-    throw new Error('has an ill-formed option, "ssl". Write ssl={}, or only ca=FILE');
+    throw new Error('has an invalid option, "ssl". Write ssl={}, or only ca=FILE');
   }
   return { verifyIdentity: true, ...given, ...(ca !== undefined && { ca: readCertificates(String(ca)) }) };
 }

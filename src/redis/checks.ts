@@ -31,12 +31,12 @@ export async function explainLockFailure(redis: LockServers, error: unknown): Pr
   return redis.refusal() ?? cause;
 }
 
-/** An eviction policy that can drop a held lock, if a server tells of one. */
+/** An eviction policy that can drop a held lock, if a server reports one. */
 export async function riskyEvictionPolicy(redis: LockServers): Promise<string | undefined> {
   return (await infoField(redis, "memory", "maxmemory_policy")).find((policy) => policy !== "noeviction");
 }
 
-/** One field of INFO, from each primary that tells it in time. */
+/** One field of INFO, from each primary that answers in time. */
 async function infoField(redis: LockServers, section: string, field: string): Promise<string[]> {
   const values: string[] = [];
   const asking = redis.primaries().map(async (server) => {

@@ -3,7 +3,10 @@ import { isIP } from "node:net";
 import { type ConnectionOptions, checkServerIdentity } from "node:tls";
 import type { RedisAddress, RedisServer } from "./url.js";
 
-/** The TLS options for the servers of one `rediss` URL. Neither Node nor ioredis sends a server's name (SNI) unasked. */
+/**
+ * The TLS options for the servers of one `rediss` URL. Neither Node nor ioredis sends a server's name (SNI) by
+ * default.
+ */
 export class RedisTls {
   /** What is the same for every server. */
   readonly trust: ConnectionOptions;

@@ -77,7 +77,7 @@ function parseOptions(query: string): RedisAddress["options"] {
   const given = [...new URLSearchParams(query.replaceAll("+", "%2B"))];
   for (const [name, value] of given) {
     if (!Object.hasOwn(OPTIONS, name) || !OPTIONS[name as keyof typeof OPTIONS].test(value)) {
-      throw new Error(`has an unknown or ill-formed option. The options are ${Object.keys(OPTIONS).join(", ")}`);
+      throw new Error(`has an unknown or invalid option. The options are ${Object.keys(OPTIONS).join(", ")}`);
     }
   }
   return Object.fromEntries(given);

@@ -35,44 +35,50 @@ const token = z.string().regex(/^[!-~]+$/, "must be ASCII without spaces");
 
 // A message never repeats the value: it may hold a password.
 const fields = {
-  port: wholeNumber(1, 65_535).default(9090).describe("where the node listens (9090)"),
-  host: z.string().default("127.0.0.1").describe("the address it listens on (127.0.0.1)"),
+  port: wholeNumber(1, 65_535).default(9090).describe("the port to listen on (default: 9090)"),
+  host: z.string().default("127.0.0.1").describe("the address to listen on (default: 127.0.0.1)"),
   nodeName: z
     .string()
     .regex(/^[ -~]{1,128}$/, "must be 1 to 128 ASCII characters")
     .optional()
-    .describe("shown in answers, logs and the ledger (host name and port)"),
+    .describe("the node's name in answers, logs and the ledger (default: host name and port)"),
   redisUrl: z
     .string()
     .superRefine(readableBy(parseRedisUrl))
     .default(DEFAULT_REDIS_URL)
-    .describe(`where the locks are (${DEFAULT_REDIS_URL})`),
+    .describe(`the Redis that keeps the locks (default: ${DEFAULT_REDIS_URL})`),
   mysqlUrl: z
     .string("is required, as in mysql://user:password@host:3306/database")
     .superRefine(readableBy(parseMysqlUrl))
-    .describe("where the stock is"),
-  adminToken: token.optional().describe("bearer token of the admin routes (unset: they are off)"),
-  apiToken: token.optional().describe("bearer token of the other routes (unset: they are open)"),
+    .describe("the database that keeps the stock"),
+  adminToken: token.optional().describe("bearer token of the admin routes (without it, they are off)"),
+  apiToken: token.optional().describe("bearer token of the other routes (without it, they are open)"),
   readToken: token.optional().describe("bearer token that may read everything and change nothing"),
-  demo: flag.optional().describe("true shows the page's buttons that make up orders and stock (false)"),
-  lockTtlMs: wholeNumber(100, 3_600_000).default(3000).describe("the lease on an item (3000)"),
+  demo: flag.optional().describe("true shows the page's buttons that create demo orders and stock (default: false)"),
+  lockTtlMs: wholeNumber(100, 3_600_000)
+    .default(3000)
+    .describe("how long an item's lock lasts unless it is renewed (default: 3000)"),
   onRedisDown: z
     .string()
     .toLowerCase()
     .pipe(z.enum(["refuse", "continue"], "must be refuse or continue"))
     .default("refuse")
-    .describe("continue sells on the version check alone while Redis is away (refuse)"),
-  requestTimeoutMs: wholeNumber(50, 600_000).default(5000).describe("after this a request gets 503 (5000)"),
-  queueLimit: wholeNumber(1, 1_000_000).default(2500).describe("commands that may wait for one item (2500)"),
+    .describe("while Redis is unavailable, refuse to sell or continue without the lock (default: refuse)"),
+  requestTimeoutMs: wholeNumber(50, 600_000)
+    .default(5000)
+    .describe("a request that takes longer gets 503 (default: 5000)"),
+  queueLimit: wholeNumber(1, 1_000_000)
+    .default(2500)
+    .describe("how many requests may wait for one item (default: 2500)"),
   startupTimeoutMs: wholeNumber(1, 86_400_000)
     .default(300_000)
-    .describe("how long to wait for Redis and MySQL at start (300000)"),
+    .describe("how long to wait for Redis and MySQL at start (default: 300000)"),
   logLevel: z
     .string()
     .toLowerCase()
     .refine((level) => LOG_LEVELS.includes(level), `must be one of ${LOG_LEVELS.join(", ")}`)
     .default("info")
-    .describe("debug adds a line per request (info)"),
+    .describe("how much to log; debug adds a line per request (default: info)"),
   labUrl: z
     .string()
     .regex(/^http:\/\/127\.0\.0\.1:\d+$/, "is for `stocklock up` alone. Unset it")

@@ -47,11 +47,9 @@ export async function ensureServers(needs: readonly Need[], options: InstallOpti
   const left = missingOf(missing);
   if (left.length === 0) return;
 
-  // The system's package is the one that was passed over. And apt-get would remove a MySQL to install MariaDB.
+  // The system's package is the one that was found unusable. And apt-get would remove a MySQL to install MariaDB.
   if (searches.some(({ need, passedOver }) => left.includes(need) && passedOver.length > 0)) {
-    throw new Error(
-      `Not found in a form that can work: ${titles(left)}. ${manualAdvice(left, env, "Install another")}`,
-    );
+    throw new Error(`No usable version was found of: ${titles(left)}. ${manualAdvice(left, env, "Install another")}`);
   }
   await installFromSystem(left, options);
   const absent = missingOf(left);
@@ -76,7 +74,7 @@ function findConda(env: NodeJS.ProcessEnv): string | undefined {
   return [...onPath, env.MAMBA_EXE, env.CONDA_EXE].find((program) => program && existsSync(program));
 }
 
-/** A failure is reported and not thrown: the system's package manager may still do. */
+/** A failure is reported and not thrown: the system's package manager may still work. */
 async function installFromConda(conda: string, need: Need, options: InstallOptions): Promise<void> {
   const kind = need === "database" ? "mysql" : need;
   const spec = PACKAGES[kind].conda;

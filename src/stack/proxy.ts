@@ -13,7 +13,7 @@ export interface FaultProxy {
   /** Drops every connection once. Clients can reconnect at once. */
   drop(): void;
   /**
-   * Silences the connections that exist now, for good, as a firewall that has forgotten them: nothing passes, not
+   * Silences the connections that exist now, forever, like a firewall that has forgotten them: nothing passes, not
    * even their closing. New connections work.
    */
   silence(): void;
@@ -94,13 +94,13 @@ export async function startProxy(targetPort: number): Promise<FaultProxy> {
 /** One client's connection, and the proxy's own to the server. */
 class Link {
   readonly closed: Promise<unknown>;
-  readonly #requests: Lane;
-  readonly #replies: Lane;
+  readonly #requests: OneWayStream;
+  readonly #replies: OneWayStream;
   #trap: Trap | undefined;
 
   constructor(client: Socket, server: Socket, faults: Faults) {
-    this.#requests = new Lane(client, server, faults);
-    this.#replies = new Lane(server, client, faults);
+    this.#requests = new OneWayStream(client, server, faults);
+    this.#replies = new OneWayStream(server, client, faults);
     this.closed = Promise.all([client, server].map((socket) => new Promise((done) => socket.on("close", done))));
     client.on("data", (chunk: Buffer) => {
       this.#trap ??= takeTrap(faults.traps, chunk);
@@ -132,7 +132,7 @@ class Link {
 const MAX_HELD_CHUNKS = 1000;
 
 /** One direction of a link. It keeps bytes, and the closing of the connection, in order. */
-class Lane {
+class OneWayStream {
   readonly #from: Socket;
   readonly #to: Socket;
   readonly #faults: Faults;

@@ -41,7 +41,7 @@ export async function startRedis(options: RedisOptions): Promise<RedisServer> {
     args: [...roleArgs(dir, options), ...networkArgs(port, options), ...(options.args ?? [])],
     cwd: dir,
     logFile: join(dir, "redis.log"),
-    // Asking for a password that was set through `args` is an answer too.
+    // A server that asks for a password (set through `args`) is ready too.
     probe: () => call("PING").catch((error) => (String(error).includes("NOAUTH") ? undefined : Promise.reject(error))),
     signal,
   });

@@ -98,7 +98,7 @@ class ServerProcess implements Server {
     try {
       this.#spec.signal?.throwIfAborted();
       await this.#child?.ended;
-      // Otherwise the probe could be answered by a stranger on the same port.
+      // Otherwise the probe could be answered by another program on the same port.
       await requireFreePort(this.port, this.name);
       const child = await launch(this.#spec);
       this.#child = child;

@@ -12,6 +12,7 @@ export async function until<T>(what: string, check: () => T | Promise<T>, limitM
     } catch (error) {
       cause = error;
     }
-    if (performance.now() > deadline) throw new Error(`Waited ${limitMs / 1000} s in vain for ${what}.`, { cause });
+    if (performance.now() > deadline)
+      throw new Error(`Timed out after ${limitMs / 1000} s while waiting for ${what}.`, { cause });
   }
 }

@@ -195,7 +195,7 @@ export const ledgerPage: Input<{ sku: string } & TimedPage<number>> = z.object({
 
 const searchFields = {
   ...parties,
-  sku: sku.optional().describe("Of a line that was asked for"),
+  sku: sku.optional().describe("Only those that have a line with this SKU"),
   after: label.optional(),
   limit,
   newestFirst,
@@ -249,5 +249,5 @@ export const eventPage: Input<EventQuery> = z.object({
   types: eventTypes.optional(),
   wait: wholeNumber(0, 86_400)
     .default(0)
-    .describe("Seconds to wait for an event. It is cut to fit the request's timeout"),
+    .describe("Seconds to wait for an event. It is shortened to fit the request's timeout"),
 });

@@ -46,7 +46,7 @@ export function invalid(detail: string, facts?: Record<string, unknown>): Refusa
 export function tooManyItems(skus: readonly string[]): Refusal {
   const sku = skus[MAX_ITEMS_PER_COMMAND];
   const rule = `A request may concern ${MAX_ITEMS_PER_COMMAND} items, those that its items use included`;
-  return invalid(`${rule}. "${sku}" is past that. Ask for fewer.`, { sku });
+  return invalid(`${rule}. "${sku}" is over that limit. Ask for fewer.`, { sku });
 }
 
 export function keyReused(): Refusal {

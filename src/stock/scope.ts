@@ -4,7 +4,7 @@ import type { HoldPart, OrderRecord } from "./records.js";
 import { linesOf } from "./records.js";
 import { MAX_ITEMS_PER_COMMAND, type UsesOf, withAllUsed } from "./uses.js";
 
-/** What is known of the stock: for sure in a round, and as a guess before it. */
+/** What is known of the stock: certain in a round, and as a guess before it. */
 export interface Knowledge {
   usesOf: UsesOf;
   hold(holdId: string): readonly HoldPart[] | undefined;

@@ -80,7 +80,7 @@ export interface Write {
 export interface Rollback {
   /** `stale`: an item changed, or a key was used, since the read. `busy`: something else has locked a row. */
   reason: "stale" | "busy";
-  /** The items that stood in the way, if the store can tell. */
+  /** The items that blocked the write, if the store can tell. */
   skus: string[];
 }
 
@@ -127,7 +127,7 @@ export interface Listings {
 export interface Search extends TimedPage<string> {
   buyer?: string;
   reference?: string;
-  /** Of a line that was asked for, not of an item that a line uses. */
+  /** The SKU of a line that was asked for, not of an item that a line uses. */
   sku?: string;
 }
 

@@ -18,7 +18,7 @@ export function messageOf(events: StockEvent[], receiver: string, replays: numbe
   };
 }
 
-/** The headers of Standard Webhooks. Each attempt is signed anew, because receivers refuse an old timestamp. */
+/** The headers of Standard Webhooks. Each attempt is signed again, because receivers refuse an old timestamp. */
 export function signedHeaders({ id, body }: Message, key: Buffer): Record<string, string> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = createHmac("sha256", key).update(`${id}.${timestamp}.`).update(body).digest("base64");

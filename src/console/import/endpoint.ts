@@ -17,7 +17,7 @@ export interface ImportJob extends ImportOptions {
   bytes: Buffer;
 }
 
-/** Runs an import away from the node's event loop. It never rejects, and stops early when the signal aborts. */
+/** Runs an import outside the node's event loop. It never rejects, and stops early when the signal aborts. */
 export type Importer = (
   job: ImportJob,
   signal: AbortSignal,
@@ -47,7 +47,7 @@ export function importEndpoint(importer: Importer): Endpoint {
 
     const closed = new AbortController();
     res.once("close", () => closed.abort());
-    // An import that is stopping is worth the wait: this may be the request that finishes it.
+    // Wait for an import that is stopping: this may be the request that finishes it.
     if (current?.callerLeft.aborted) await current.ended;
     if (current) throw problem("overloaded", "Another import is running. Repeat this one when it has ended.");
 

@@ -18,7 +18,10 @@ export interface Auditor {
   isSelling(): boolean;
 }
 
-/** Runs one audit that gives way to sales. It tells its progress twice a second, even during a long statement. */
+/**
+ * Runs one audit, with lower priority than sales. It reports its progress twice a second, even during a long
+ * statement.
+ */
 export async function runAudit(
   auditor: Auditor,
   tell: (progress: AuditProgress) => void,

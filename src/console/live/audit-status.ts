@@ -35,7 +35,7 @@ export interface AuditResult {
 /** `GET /dashboard/audit`. A fault may name a buyer. */
 export interface AuditStatus {
   run: AuditRun | null;
-  /** Of the last audit that came to its end. One that fails does not replace it. */
+  /** The result of the last audit that finished. One that fails does not replace it. */
   result: AuditResult | null;
   /** When an audit last failed, if none has ended since. */
   failedAt: number | null;
@@ -61,6 +61,6 @@ function whyUnchecked({ failedAt, isOnRequest }: Omit<AuditStatus, "result">): V
   if (failedAt !== null) return failedVerdict(failedAt);
   const at = Date.now();
   return isOnRequest
-    ? { at, nextAt: at, outcome: "unchecked", detail: "the ledger is long, so only on request" }
+    ? { at, nextAt: at, outcome: "unchecked", detail: "the ledger is long, so it is audited only on request" }
     : undefined;
 }

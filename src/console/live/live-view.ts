@@ -25,7 +25,10 @@ export interface LiveViewParts {
   lock(sku: string): Promise<State["lock"]>;
 }
 
-/** A look at any node wakes them all. They report to each other until nobody has looked for a while. */
+/**
+ * A dashboard's request to any node makes all nodes record. They report to each other until no request has come for a
+ * while.
+ */
 export class LiveView {
   readonly recorder: Recorder = new Recorder();
   readonly audit: ClusterAudit;

@@ -17,7 +17,7 @@ export class NodeBroadcast {
   ) {
     this.subscribers = clients.map((client) => {
       const subscriber = (client as Redis).duplicate(); // A Cluster's takes other arguments, but none is given.
-      // An ACL user may have no channels. Each node then tells only of itself.
+      // An ACL user may have no channels. Each node then reports only on itself.
       subscriber.on("ready", () => subscriber.subscribe(channel).catch(() => {})).on("error", () => {});
       subscriber.on("message", (_channel: string, text: string) => {
         try {

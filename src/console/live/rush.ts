@@ -1,4 +1,4 @@
-// A rush of made-up buyers. `stocklock up` runs it if it is there, and otherwise the browser does.
+// A rush of simulated buyers. `stocklock up` runs it if it is there, and otherwise the browser does.
 
 export const LAB_RUSH = { buyers: 10_000, perSecond: 500 } as const;
 /** A rush ends early if none of this many could buy. */

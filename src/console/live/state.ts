@@ -32,7 +32,7 @@ export interface Report {
   health: "up" | "without Redis" | "no Redis" | "no MySQL" | "not ready";
   queued: number;
   seconds: Second[];
-  /** `seconds` lacks nothing from this time on. Before it, a missing second is unknown, not empty. */
+  /** `seconds` is complete from this time on. Before it, a missing second is unknown, not empty. */
   completeFrom: number;
   turns: LeaseRecord[];
   verdict: Verdict | undefined;
@@ -71,6 +71,6 @@ export interface State {
   hearsOthers: boolean;
   /** Whether the nodes run under `stocklock up`, which can break them. */
   isLab: boolean;
-  /** Whether the page offers the buttons that make up orders and stock. */
+  /** Whether the page offers the buttons that create demo orders and stock. */
   isDemo: boolean;
 }

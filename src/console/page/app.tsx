@@ -38,7 +38,7 @@ export function App(): VNode {
   return (
     <>
       <Header section={route?.section} />
-      {/* With another token every screen starts afresh, so nothing stays that the new one may not see. */}
+      {/* With another token every screen starts again, so nothing stays that the new one may not see. */}
       <main key={token.value}>
         <Content route={route} />
       </main>

@@ -6,7 +6,7 @@ import { SERVICE_URL, token } from "./session.js";
 export async function download(path: string, fields: Record<string, string>, fileName: string): Promise<void> {
   const url = new URL(`${path}?${new URLSearchParams(fields)}`, SERVICE_URL);
   const brokenOff = (): never => {
-    throw new InputError("The download broke off, so nothing was saved. Try again.");
+    throw new InputError("The download was interrupted, so nothing was saved. Try again.");
   };
   const response = await fetch(url, { headers: { authorization: `Bearer ${token.value}` } }).catch(brokenOff);
   if (!response.ok) throw new StocklockError(await response.json().catch(brokenOff));

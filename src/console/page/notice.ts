@@ -14,7 +14,7 @@ let hiding: number | undefined;
 
 export const notice: ReadonlySignal<Notice | undefined> = current;
 
-/** Says what became of the user's last action. Bad news stays until it is dismissed. */
+/** Shows the result of the user's last action. An error stays until it is dismissed. */
 export function announce(text: string, tone: Tone = "good"): void {
   clearTimeout(hiding);
   current.value = { text, tone };

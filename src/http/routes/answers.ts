@@ -4,7 +4,7 @@ import { EFFECTS, type EntryType, type ListedEntry } from "../../stock/ledger.js
 import { HOLD_STATUSES, type Hold, type Item, type Line, type Order, type Rules } from "../../stock/model.js";
 import type { ReportRow } from "../../stock/report/report.js";
 
-// The answers, for /openapi.json. The compiler holds each against the model.
+// The answers, for /openapi.json. The compiler compares each with the model.
 
 const text = z.string();
 const instant = z.iso.datetime();

@@ -7,7 +7,7 @@ import type { Shop } from "../shop.js";
 import type { Standby } from "../standby.js";
 import type { BasketShare, Crowd } from "./crowd.js";
 
-/** Shorter than a node's default, so that a drill need not wait long for a lease to run out. */
+/** Shorter than a node's default, so that a drill need not wait long for a lease to expire. */
 export const LOCK_TTL_MS = 1000;
 
 export interface Drill {

@@ -27,7 +27,7 @@ export const eventReader: Drill = {
     await crowd.buysOn();
     await mysql.kill();
     await mysql.start();
-    tell(`${frozen?.name} was frozen past its leases, ${killed?.name} was killed, and then MySQL was.`);
+    tell(`${frozen?.name} was frozen until its leases expired, ${killed?.name} was killed, and then MySQL was.`);
   },
 };
 
@@ -45,7 +45,7 @@ function compare(events: StockEvent[], { crowd, tell, check }: Scene): void {
     check(remaining < (lastRemaining.get(sku) ?? Infinity), `The events of ${sku} are out of order.`);
     lastRemaining.set(sku, remaining);
   }
-  tell(`The reader, going through nginx from node to node, was told of ${orders.length} orders.`);
+  tell(`The reader, going through nginx from node to node, received ${orders.length} orders.`);
 }
 
 /** Follows `next` from the feed's beginning, and repeats a request that fails. */

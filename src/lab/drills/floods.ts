@@ -8,7 +8,7 @@ const [QUEUE_LIMIT, EXTRA_BUYERS, UNKNOWN_SKUS] = [20, 300, 4000];
 export const floodDrills: Drill[] = [
   {
     name: "overload",
-    about: "Far more buyers come than the queues hold",
+    about: "Many more buyers arrive than the queues can hold",
     env: { QUEUE_LIMIT: String(QUEUE_LIMIT) },
     mayRefuse: true,
     async inject({ crowd, isProduct, tell }) {
@@ -20,13 +20,13 @@ export const floodDrills: Drill[] = [
   },
   {
     name: "unknown-skus",
-    about: "A flood of requests names items that do not exist",
+    about: "Many requests ask for items that do not exist",
     async inject({ shop, crowd, client, tell, check }) {
       const before = crowd.orderIds.length;
       const { statuses } = await sendLoad({ url: shop.url, sku: randomUUID, requests: UNKNOWN_SKUS, connections: 100 });
       const keys = await client.dbsize();
-      tell(`${UNKNOWN_SKUS} made-up SKUs were asked for, while ${crowd.orderIds.length - before} orders went through.`);
-      tell(`Afterwards the keys in Redis numbered ${keys}.`);
+      tell(`${UNKNOWN_SKUS} unknown SKUs were requested, while ${crowd.orderIds.length - before} orders went through.`);
+      tell(`Keys left in Redis afterwards: ${keys}.`);
       check(statuses[404] === UNKNOWN_SKUS, `Only ${statuses[404] ?? 0} of them got 404.`);
       check(keys < 10, "They left keys in Redis.");
     },

@@ -29,7 +29,7 @@ export const mysqlDrills: Drill[] = [
         await until("a write", () => isLost);
         await crowd.buysOn();
       }
-      tell(`${LOST_REPLIES} times, ${victim.name} sent a statement and never heard what became of it.`);
+      tell(`${LOST_REPLIES} times, ${victim.name} sent a statement and got no reply.`);
     },
   },
 ];

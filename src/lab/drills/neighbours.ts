@@ -14,7 +14,7 @@ const MAX_STALL_MS = 3000;
 export const neighbourDrills: Drill[] = [
   {
     name: "read-flood",
-    about: "Hundreds of clients poll an order, and search a reference that has many",
+    about: "Hundreds of clients poll an order, and search for a reference that has many orders",
     productOnly: true,
     async prepare({ shop }) {
       await shop.stock(["archive"], HISTORY);

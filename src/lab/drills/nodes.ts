@@ -24,12 +24,12 @@ export const nodeDrills: Drill[] = [
   },
   {
     name: "holder-frozen",
-    about: "A node freezes between its read and its write, and wakes after its lease has run out",
+    about: "A node freezes between its read and its write, and continues after its lease has expired",
     inject: (scene) => freezePastItsLease(scene, itemLock(scene)),
   },
   {
     name: "basket-kills",
-    about: "Nodes are frozen and killed while they sell crossed baskets that share an item",
+    about: "Nodes are frozen and killed while they sell baskets that list shared items in opposite orders",
     items: 2,
     baskets: "only",
     productOnly: true,
@@ -95,11 +95,13 @@ async function freezePastItsLease(scene: Scene, lockKey: string): Promise<void> 
     victim.thaw();
     await crowd.buysOn();
   }
-  tell(`${freezes} times, ${victim.name} was frozen in the middle of a sale, and woke after the others had sold on.`);
+  tell(
+    `${freezes} times, ${victim.name} was frozen in the middle of a sale, and continued after the others had sold more.`,
+  );
   if (!isProduct) return;
   const refused = await refusedWrites();
-  tell(`The version check turned away ${refused} of its writes.`);
-  check(refused > 0, "The version check turned away no late write.");
+  tell(`The version check refused ${refused} of its writes.`);
+  check(refused > 0, "The version check refused no late write.");
 }
 
 /** Slow answers from MySQL keep the victim waiting for its read, which is long enough to catch it there. */

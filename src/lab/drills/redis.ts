@@ -14,12 +14,12 @@ export const redisDrills: Drill[] = [
       await sleep(2 * LOCK_TTL_MS);
       await crowd.buysOn();
       cables.redis.restore();
-      tell(`Nothing passed between ${victim.name} and Redis for over twice the TTL. The others sold on.`);
+      tell(`Nothing passed between ${victim.name} and Redis for over twice the TTL. The others kept selling.`);
     },
   },
   {
     name: "redis-flushed",
-    about: "Redis forgets everything, again and again",
+    about: "Redis loses all its data, again and again",
     baskets: "some",
     async inject({ client, crowd, tell }) {
       const flushes = 20;
@@ -74,7 +74,7 @@ export const redisDrills: Drill[] = [
           () => server.thaw(),
         );
       }
-      tell("Both times the nodes sold on the version check alone, and took up the lock again when Redis was back.");
+      tell("Both times the nodes sold with only the version check, and used the lock again when Redis was back.");
     },
   },
 ];

@@ -25,7 +25,7 @@ export interface DrillResult {
   problems: string[];
 }
 
-/** Injects a fault under load, then holds the buyers' own record against MySQL. It does not use the audit. */
+/** Injects a fault under load, then compares the buyers' own record with MySQL. It does not use the audit. */
 export async function runDrill(
   bench: Workbench,
   drill: Drill,
@@ -77,8 +77,8 @@ async function judge({ mayRefuse, baskets }: Drill, scene: Scene): Promise<Figur
   const lostUpdates = Math.max(0, acknowledged - taken);
 
   check(lostUpdates === 0, `Lost updates: ${lostUpdates} orders did not lower the stock.`);
-  check(taken <= acknowledged, `${taken - acknowledged} units left the stock that no buyer was told of.`);
-  check(!others.has("sold_out") && !others.has("unknown_item"), "A buyer was turned away while there was stock.");
+  check(taken <= acknowledged, `${taken - acknowledged} units left the stock without a confirmed order.`);
+  check(!others.has("sold_out") && !others.has("unknown_item"), "A buyer was refused while there was stock.");
   check(mayRefuse || others.size === 0, "Requests failed, and none should have.");
   if (isProduct) {
     const stored = await shop.database.query("SELECT order_id FROM stock_ledger WHERE type = 'sale' AND sku IN (?)", [

@@ -5,7 +5,7 @@ import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import type { Drill, Scene } from "./drill.js";
 
 const RESUME_WITHIN_MS = 2000;
-/** The default lease, so that one which is left behind cannot hide by running out during the failover. */
+/** The default lease, so that one which is left behind cannot expire unnoticed during the failover. */
 const USUAL_LEASE = { LOCK_TTL_MS: "3000" };
 
 export const topologyDrills: Drill[] = [
@@ -70,7 +70,7 @@ export const topologyDrills: Drill[] = [
       await crowd.buysOn();
       await killed?.kill();
       await crowd.buysOn(1000);
-      tell(`${frozen?.name} was frozen and thawed, then ${killed?.name} was killed. Two of three were enough.`);
+      tell(`${frozen?.name} was frozen and resumed, then ${killed?.name} was killed. Two of three were enough.`);
     },
   },
 ];

@@ -10,7 +10,7 @@ export interface Servers {
   lockTtlMs: number;
 }
 
-/** A way to sell stock. None has a ledger or idempotency keys, which spares them work that the product does. */
+/** A way to sell stock. None has a ledger or idempotency keys, so they do less work than the product. */
 export interface Rival {
   sell(sku: string, quantity: number): Promise<Outcome>;
   /** All lines or none. Most rivals cannot. */

@@ -7,7 +7,7 @@ import type { Rival, Servers } from "./rival.js";
 const WAIT_MS = 5000;
 const RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call('DEL', KEYS[1]) end";
 
-/** The classic polling lock around each request. It is right for as long as no holder outlasts its TTL. */
+/** The classic polling lock around each request. It is right for as long as no holder takes longer than its TTL. */
 export function spin(servers: Servers): Rival {
   const { redis, lockTtlMs } = servers;
   const unguarded = none(servers);

@@ -9,7 +9,7 @@ export function slotOf(key: string): number {
   return crc16(hashTagOf(key) ?? key) % SLOT_COUNT;
 }
 
-/** Two last bytes can steer a CRC to any value. Tries beginnings until those two are letters or digits. */
+/** The last two bytes can give a CRC any value. Tries prefixes until those two are letters or digits. */
 export function tagForSlot(slot: number): string {
   let wanted = slot;
   for (let bit = 0; bit < 16; bit++) wanted = (wanted & 1 ? wanted ^ CRC_POLYNOMIAL : wanted) >> 1;

@@ -122,7 +122,9 @@ function isCluster(client: LockClient): client is Cluster {
   return "slots" in client;
 }
 
-/** Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key for good. */
+/**
+ * Told not to resend, ioredis 5 drops an unanswered command and never settles it, which would block its key forever.
+ */
 function failIfDropped(reply: Promise<unknown>): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new Error("Redis did not answer in time")), DROPPED_AFTER_MS).unref();

@@ -13,7 +13,7 @@ interface Cluster {
 
 /**
  * A cluster of node-redis 5 learns of a new primary only from a redirection, which a dead server never sends. It would
- * queue that server's commands for good. So they fail instead, which the lock retries, and a live server is asked.
+ * queue that server's commands forever. So they fail instead, which the lock retries, and a live server is asked.
  */
 export class FailoverWatch {
   readonly #cluster: Cluster;

@@ -48,7 +48,7 @@ export async function detach(
   throw unavailableError(key, attempt.error);
 }
 
-/** Uses a claim up. Gives what it was granted, or null if the key no longer holds the claim's token. */
+/** Uses a claim, which works only once. Returns the grant, or null if the key no longer holds the claim's token. */
 export async function redeem(claim: Pick<Grant, "key" | "token" | "store">, ttlMs: number): Promise<Grant | null> {
   const { key, store } = claim;
   requireClaims(store, "resume");

@@ -19,7 +19,7 @@ export async function lead(
     let granted: Lease | undefined;
     const run = (lease: Lease): Promise<unknown> => {
       granted = lease;
-      // Work that waits for the "abort" event would never hear one that is past.
+      // Work that waits for the "abort" event would miss one that has already fired.
       signal?.throwIfAborted();
       return runUntilStopped(work, lease, signal);
     };

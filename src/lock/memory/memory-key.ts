@@ -8,7 +8,7 @@ interface KeyEvents {
 
 /** One key's holders and its queue. Holders expire by timers and not by a clock, so any fake timers move them on. */
 export class MemoryKey {
-  /** Of the present holders. Undefined for the plain lock. */
+  /** The permits of the current holders. Undefined for the plain lock. */
   permits: number | undefined;
   readonly #holders = new Map<string, { expiresAt: number; timer: NodeJS.Timeout }>();
   readonly #queue = new Set<string>();

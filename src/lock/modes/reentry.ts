@@ -18,7 +18,7 @@ export class ReentrantScope {
     this.permits = permits;
   }
 
-  /** A lost lease stays open, so that joining it fails, rather than taking the key anew in the middle of its work. */
+  /** A lost lease stays open, so that joining it fails, rather than taking the key again in the middle of its work. */
   get open(): boolean {
     return this.#users > 0 && (this.lease.held || this.lease.loss !== undefined);
   }

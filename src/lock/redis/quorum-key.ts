@@ -11,7 +11,7 @@ import { sideKeys } from "./side-keys.js";
 
 /** Random, so that two callers who split the vote do not do so again. */
 const RETRY_MS = { least: 2, most: 15 };
-/** There is no queue, so a process that has kept the key this long stands back while the others retry. */
+/** There is no queue, so a process that has kept the key this long pauses while the others retry. */
 const TURN_MS = 100;
 /** A split vote looks the same as a holder with a bare majority, so a single try cannot go on until it knows. */
 const MAX_RECOUNTS = 6;
@@ -56,7 +56,7 @@ export class QuorumKey implements KeyStore {
 
   async renew(token: string, ttlMs: number): Promise<boolean> {
     const renewed = await this.#poll((driver) => this.#on(driver).renew(token, ttlMs));
-    // Spreading wins back the servers that a rival's vote had taken. After a release it would bring the key back.
+    // Spreading takes the key on the servers that another caller had won. After a release it would bring the key back.
     if (renewed !== false && this.#held?.token === token) this.#spread(token, ttlMs, this.#held.fence).catch(() => {});
     if (renewed === undefined) throw new Error("too few servers answered");
     return renewed;

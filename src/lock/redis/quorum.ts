@@ -3,7 +3,7 @@ import type { Driver } from "../drivers/driver.js";
 /** Once a majority has answered without deciding, the rest get this long. */
 const STRAGGLER_MS = 50;
 const ANSWER_MS = 1000;
-/** A server is spared further commands once it owes this many answers, one of them for over `ANSWER_MS`. */
+/** A server gets no more commands once this many are unanswered, one of them for over `ANSWER_MS`. */
 const MAX_UNANSWERED = 1000;
 
 interface Member {

@@ -26,7 +26,8 @@ export function isYes(result: unknown): boolean {
 
 /**
  * True unless Redis says, at the first sending, that the token did not hold the key. A resend finds it released already.
- * A release that fails or takes long counts as done. Trying on in the background spares the next holder the TTL.
+ * A release that fails or takes long counts as done. It is retried in the background, so that the next holder need not
+ * wait for the TTL.
  */
 export function settleRelease(driver: Driver, key: string, send: () => Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {

@@ -3,7 +3,7 @@ import { type Script, script } from "./script.js";
 
 /**
  * For a token that holds a quorum: records its fence on this server, and takes the key here too if it is free,
- * so that the lease outlasts the loss of any minority.
+ * so that the lease survives the loss of any minority.
  *
  * KEYS    1 the lock, 2 its last fence
  * ARGV    1 the token, 2 the TTL in ms, 3 the fence

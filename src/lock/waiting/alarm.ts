@@ -1,4 +1,4 @@
-/** A sleep that can be cut short. A ring that comes before the sleep is kept for it, so none is missed. */
+/** A sleep that can be ended early. A wake-up that comes before the sleep is remembered, so none is missed. */
 export class Alarm {
   #rung = false;
   #wake: (() => void) | undefined;

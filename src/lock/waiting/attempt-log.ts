@@ -2,7 +2,7 @@ import { performance as nodePerformance } from "node:perf_hooks";
 import { type LockError, starvedError, timeoutError, unavailableError } from "../errors.js";
 import type { Attempt } from "../key-store.js";
 
-/** A wait that ends with a command unanswered for this long is put down to Redis, not to the holder. */
+/** A wait that ends with a command unanswered for this long is blamed on Redis, not on the holder. */
 const SILENCE_MS = 500;
 
 /** How long the event loop has had nothing to do. While it is busy, an answer may be there and not be read yet. */

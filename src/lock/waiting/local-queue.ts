@@ -54,9 +54,12 @@ export class LocalQueue implements Queue, WaiterEvents {
   readonly #alarm = new Alarm();
   readonly #log = new AttemptLog();
   #state: State = NOBODY_WAITS;
-  /** With which this process asks for the key. While there is one, Redis may have it in the key or in the queue. */
+  /**
+   * The token with which this process asks for the key. While there is one, Redis may have it in the key or in the
+   * queue.
+   */
   #token: string | undefined;
-  /** Only of an exclusive key. One of several holders keeps nobody here waiting. */
+  /** Set only for an exclusive key. A holder of a shared key does not block the callers here. */
   #holder: HeldLease | undefined;
   #sliceEndsAt = 0;
   #withdrawing: Promise<unknown> | undefined;
@@ -218,7 +221,7 @@ export class LocalQueue implements Queue, WaiterEvents {
   }
 
   onDeadline(waiter: Waiter): void {
-    // Timers run before sockets are read. If this process was held up, an answer may be there already.
+    // Timers run before sockets are read. If this process was delayed, an answer may be there already.
     if (this.#log.isUnanswered) setImmediate(() => this.#timeOut(waiter));
     else this.#timeOut(waiter);
   }
@@ -227,7 +230,7 @@ export class LocalQueue implements Queue, WaiterEvents {
     const { waitMs } = waiter.terms;
     const error = this.#log.explainTimeout(this.key, waitMs);
     if (this.#parts.isOneTry && isTimeout(error) && this.#log.isUnanswered) {
-      // A try may only say "held" if Redis has said so. It gets its time once more.
+      // A try may only say "held" if Redis has said so. So its timer starts once more.
       setTimeout(() => waiter.refuse(unavailableError(this.key)), waitMs).unref();
     } else waiter.refuse(error);
   }

@@ -12,7 +12,10 @@ export class LocalQueues {
   readonly #backend: Backend;
   readonly #settings: Settings;
   readonly #cancellations = new Cancellations();
-  /** Not a Map: its discarded tables keep short-lived queues from the young collection, which costs a tenth of the rate. */
+  /**
+   * Not a Map: its old tables keep short-lived queues alive through minor garbage collections, which lowers the rate
+   * by 10%.
+   */
   readonly #byName: Record<string, LocalQueue> = Object.create(null);
   #tries = 0;
   #closed = false;

@@ -48,7 +48,7 @@ function outcomeOf(error: unknown): ImportOutcome {
   if (error instanceof ImportError) return mistakesOf(error);
   tell({ type: "cause", cause: `Cause: ${describeError(error)}` });
   const why = error instanceof StoreError ? "The database did not answer." : "The node's log says why.";
-  return { type: "failure", message: `The import broke off. ${why}` };
+  return { type: "failure", message: `The import was interrupted. ${why}` };
 }
 
 function progressTeller(): (done: number, total: number) => void {

@@ -11,7 +11,7 @@ const STOP_SLACK_MS = 2000;
 
 const BROKE_OFF: ImportFailure = {
   type: "failure",
-  message: "The import broke off, and the node's log says why. Repeat it. If that fails too, split the file.",
+  message: "The import was interrupted, and the node's log says why. Repeat it. If that fails too, split the file.",
 };
 
 /** Each import gets a process, so that no file can block the node's event loop or use up its heap. */
@@ -39,7 +39,7 @@ export function importInChild(settings: Settings, failed: (error: unknown) => vo
 
       child.on("message", (message: FromChild) => {
         if (message.type === "progress") onProgress(message);
-        else if (message.type === "cause") failed(new Error(`An import met a failure. ${message.cause}`));
+        else if (message.type === "cause") failed(new Error(`An import failed. ${message.cause}`));
         else {
           outcome = message;
           stop();

@@ -7,7 +7,10 @@ import { LocalLock } from "./local-lock.js";
 const PATIENCE_MS = 750;
 const PROBE_EVERY_MS = 250;
 
-/** ON_REDIS_DOWN=continue. While Redis is away rounds go without a lock, and the version check alone orders them. */
+/**
+ * ON_REDIS_DOWN=continue. While Redis is unavailable, rounds run without a lock, and the version check alone orders
+ * them.
+ */
 export class OptionalLock implements ItemLock {
   private isDegraded = false;
   private readonly localLock = new LocalLock();

@@ -6,7 +6,7 @@ import type { Fault, LimitPeriod } from "./snapshot-reader.js";
 
 export interface Findings {
   fault(fault: Fault): void;
-  /** A limit binds only what was taken while it was in force. The store checks each such period. */
+  /** A limit applies only to what was taken while it was in force. The store checks each such period. */
   limitPeriod(period: LimitPeriod): void;
 }
 

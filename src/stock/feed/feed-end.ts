@@ -1,11 +1,11 @@
 import { pause, succeedsWithin } from "../deadline.js";
 import type { FeedStore } from "./store.js";
 
-/** A look may be a durable commit, so they are kept apart however many ask. */
+/** A check may need a durable commit, so there is a pause between checks, however many readers ask. */
 const LOOKS_APART_MS = 50;
 const LOOK_EVERY_MS = { whileAwaited: 100, otherwise: 1000 };
 
-/** Keeps track of where the feed ends. All of a node's readers share its looks at MySQL. */
+/** Keeps track of where the feed ends. All of a node's readers share its checks of MySQL. */
 export class FeedEnd {
   private lastEvent = 0;
   private previousLook: Promise<unknown> = Promise.resolve();
@@ -29,7 +29,7 @@ export class FeedEnd {
     return this.waiters.size;
   }
 
-  /** It also looks when nobody reads, so that the first reader finds no long backlog to number. */
+  /** It also checks when nobody reads, so that the first reader finds no long backlog to number. */
   start(): void {
     this.timer = setInterval(() => {
       const isDue = this.waiters.size > 0 || performance.now() - this.lookedAt >= LOOK_EVERY_MS.otherwise;
@@ -43,7 +43,7 @@ export class FeedEnd {
     for (const { wake } of this.waiters) wake();
   }
 
-  /** The look begins after this call, so it sees every change that has been acknowledged. */
+  /** The check begins after this call, so it sees every change that has been acknowledged. */
   look(): Promise<number> {
     this.nextLook ??= this.previousLook.then(() => {
       const looking = this.lookNow();

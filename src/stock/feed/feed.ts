@@ -35,7 +35,7 @@ export class Feed {
     this.pages = new Throttle({ ...PAGES, maxWaitMs: parts.requestTimeoutMs / 2, mustRest: parts.isSelling });
   }
 
-  /** `isOwn`: a reader within this node, such as a webhook's, which other readers must not crowd out. */
+  /** `isOwn`: a reader within this node, such as a webhook's, which other readers must not block. */
   async read(fields: Fields, { isOwn = false } = {}): Promise<EventPage> {
     const query = check(inputs.eventPage, fields);
     if (this.readers >= MAX_READERS && !isOwn) throw overloaded();
@@ -56,7 +56,8 @@ export class Feed {
       const { events, next } = this.isAtEnd(after)
         ? { events: [], next: after }
         : await this.page({ after, limit, types });
-      if (next.event === after.event && knownEnd > after.event) throw unavailable("The feed lacks its next event.");
+      if (next.event === after.event && knownEnd > after.event)
+        throw unavailable("The next event is missing from the feed.");
       if (next.event === end.known) this.lastPlace = next;
       if (events.length > 0 || !(await end.passes(next.event, waitUntil - performance.now()))) {
         return { events, next: formatCursor(next), more: next.event < end.known };

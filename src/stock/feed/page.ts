@@ -29,7 +29,7 @@ export async function readPage(store: FeedStore, query: PageQuery): Promise<{ ev
   let next = after.event === 0 ? START : undefined;
   for (const mention of mentionsIn(await store.commits(after.event, last))) {
     if (mention.event < after.event) continue;
-    // A gap means that rows of the feed were deleted. Going on would skip events without a word.
+    // A gap means that rows of the feed were deleted. Going on would skip events silently.
     const isExpected =
       mention.event === after.event ? mention.stamp === after.stamp : next?.event === mention.event - 1;
     if (!isExpected) throw unknownCursor();

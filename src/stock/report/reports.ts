@@ -6,7 +6,7 @@ import { type ReportPage, report, tooLong } from "./report.js";
 import type { ReportStore } from "./store.js";
 
 const MAX_WAITING = 100;
-/** Shares of the request's time. A long report gives up its pauses before it gives up. */
+/** Shares of the request's time. A long report first stops pausing, and only later fails. */
 const SHARES = { waiting: 0.5, resting: 0.5, working: 0.9 };
 
 /** A node's reports: one at a time, each within its request's time. */
@@ -25,7 +25,8 @@ export class Reports {
     const query = check(inputs.report, fields);
     const askedAt = performance.now();
     const reading = this.turns.run(() => {
-      // From its turn, and not from its request: reports that queue must not use the processor without a pause.
+      // Counted from the start of its turn, not from its request: reports that queue must not use the processor without
+      // a pause.
       const stopAt = askedAt + this.timeoutMs * SHARES.working;
       const restUntil = Math.min(stopAt, performance.now() + this.timeoutMs * SHARES.resting);
       return this.store.withReader((reader) => report(reader, query, { restUntil, stopAt }));

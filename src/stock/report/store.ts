@@ -30,7 +30,7 @@ export interface Sums {
 
 /** The ledger at one instant. */
 export interface ReportReader {
-  /** Of every item, archived or not, in the order of the SKUs. */
+  /** The ledgers of all items, archived or not, in the order of the SKUs. */
   lengths(page: Page<string>): Promise<LedgerLength[]>;
   /** When these entries of an item were made. */
   times(sku: string, seqs: number[]): Promise<string[]>;

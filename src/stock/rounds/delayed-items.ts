@@ -5,7 +5,7 @@ const SLOW_FOR_MS = 2000;
 const MAX_ROW_PAUSE_MS = 250;
 const MAX_REMEMBERED_ITEMS = 10_000;
 
-/** The items that basket rounds leave out for now, so that baskets without them sell on. */
+/** The items that basket rounds leave out for now, so that baskets without them keep selling. */
 export class DelayedItems {
   /** Items whose lock has been asked for, and has not come yet. */
   private readonly late = new Set<string>();

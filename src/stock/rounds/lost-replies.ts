@@ -3,7 +3,7 @@ import type { Entry } from "../ledger.js";
 import type { BackgroundStore, Write } from "../store.js";
 
 const MAX_WATCHED_WRITES = 1000;
-/** The pauses between looks, about a minute in all. */
+/** The pauses between checks, about a minute in all. */
 const PAUSES_MS = [0, 50, 200, 1000, 4000, 15_000, 40_000];
 
 /** Finds out whether writes that got no reply were committed. No answer depends on this; the metrics do. */

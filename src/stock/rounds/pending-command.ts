@@ -56,9 +56,9 @@ export class PendingCommand {
     this.unsettledWrites -= 1;
   }
 
-  /** False once it has its answer, or nobody is there to hear one. */
+  /** False once it has its answer, or its caller has disconnected. */
   isWaiting(): boolean {
-    if (!this.answered && this.patience.callerHasGone?.()) this.answer(unavailable("The caller has gone."));
+    if (!this.answered && this.patience.callerHasGone?.()) this.answer(unavailable("The caller has disconnected."));
     return !this.answered;
   }
 
@@ -83,7 +83,10 @@ export function takeFrom(
   return taken;
 }
 
-/** The write may still land, so "no" cannot be promised. If it is found in the ledger, that is no replay. */
+/**
+ * The write may still commit, so a refusal could be wrong. If it is found in the ledger, it does not count as a
+ * replay.
+ */
 function afterUnsettledWrite(outcome: Outcome): Outcome {
   return outcome instanceof Refusal ? outcomeUnknown() : { ...outcome, replayed: false };
 }

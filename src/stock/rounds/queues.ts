@@ -7,7 +7,7 @@ import { ItemRounds } from "./item-rounds.js";
 import { type Patience, PendingCommand } from "./pending-command.js";
 import type { RoundParts } from "./round.js";
 
-/** A node takes this many full queues, so that one stuck item leaves room for the others. */
+/** A node accepts as many commands as fill this many queues, so that one stuck item leaves room for the others. */
 const FULL_QUEUES_PER_NODE = 4;
 /** The name of the queue for commands on several items. No item has an empty SKU. */
 const BASKETS = "";

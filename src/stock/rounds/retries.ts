@@ -28,7 +28,7 @@ export async function repeatUntilEmpty(
   }
 }
 
-/** Answers the commands that a failure leaves no way to serve. */
+/** Answers the commands that cannot be served after a failure. */
 export function refuse(commands: Iterable<PendingCommand>, error: unknown, observer: RoundObserver): void {
   observer.failed(error);
   const refusal = refusalFor(error);
@@ -38,6 +38,6 @@ export function refuse(commands: Iterable<PendingCommand>, error: unknown, obser
 function refusalFor(error: unknown): Refusal | undefined {
   if (error instanceof StoreError) return mysqlUnavailable();
   if (!(error instanceof LockError)) return internalError();
-  // Those who came late to a long wait for the lock still have time.
+  // Commands that arrived late during a long wait for the lock still have time.
   return error.code === "LOCK_TIMEOUT" ? undefined : unavailable("Redis is not available.");
 }

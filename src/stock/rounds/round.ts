@@ -47,7 +47,7 @@ export async function plan(parts: RoundParts, fences: Stamp["fences"], taken: Pe
       asked.map(({ request }) => request),
     ),
   );
-  // Whoever timed out during the read was told that nothing changed.
+  // A caller that timed out during the read was told that nothing changed.
   const waiting = asked.filter(({ command }) => command.isWaiting());
   const decision = decide(
     snapshot,

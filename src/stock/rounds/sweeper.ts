@@ -61,7 +61,7 @@ export class Sweeper {
     const { fences, release } = await lockItems(this.parts.lock, skus, REDIS_PATIENCE_MS, { waitMs: 0 });
     for (const sku of skus) {
       if (!fences.has(sku) && this.hasWaitedEnough(sku)) fences.set(sku, null);
-      // Each round without the lock may cost a live holder its own, so the next one waits anew.
+      // A round without the lock may make a live holder repeat its round, so the next one waits again.
       if (fences.has(sku)) this.lockedSince.delete(sku);
     }
     return this.expire(fences, MAX_TRIES).finally(release);
@@ -78,7 +78,7 @@ export class Sweeper {
     const round = await plan(this.parts, fences, []);
     const setback = await carryOut(this.parts, round, { alone: true });
     if (!setback) return round.write !== undefined;
-    // One item's trouble must not keep the others' stock away.
+    // A failure on one item must not delay the return of other items' stock.
     return this.expire(new Map([...fences].filter(([sku]) => !setback.skus.includes(sku))), tries - 1);
   }
 }

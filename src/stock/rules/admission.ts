@@ -17,7 +17,7 @@ export function refuseSize(parts: readonly Part[]): Refusal | undefined {
   const extra = parts[MAX_PARTS_PER_COMMAND];
   if (extra) {
     const rule = `A request may make ${MAX_PARTS_PER_COMMAND} ledger entries, one for each item of each line`;
-    return invalid(`${rule}. "${lineOf(extra)}" is past that. Ask for fewer lines.`, { sku: lineOf(extra) });
+    return invalid(`${rule}. "${lineOf(extra)}" is over that limit. Ask for fewer lines.`, { sku: lineOf(extra) });
   }
   const sku = summed(parts).find(({ quantity }) => quantity > MAX_QUANTITY)?.sku;
   if (sku === undefined) return undefined;

@@ -45,7 +45,7 @@ export function ImportForm(): VNode {
         {!earlier && (
           <>
             <Modes mode={mode} />
-            {/* A problem with the file as a whole is often mended here. */}
+            {/* A problem with the file as a whole can often be fixed here. */}
             <details
               class="import-more"
               ref={(more) => void (more && asksForChoice() && more.setAttribute("open", ""))}

@@ -28,7 +28,7 @@ export async function bytesOf(file: File): Promise<ArrayBuffer> {
   });
 }
 
-/** Rejects if the file was refused unread, or if the import broke off. */
+/** Rejects if the file was refused unread, or if the import was interrupted. */
 export async function sendImport(
   { key, bytes, choices }: ImportRequest,
   dryRun: boolean,
@@ -57,7 +57,7 @@ export async function sendImport(
   } finally {
     clearTimeout(timer);
   }
-  throw new InputError("The connection to the shop broke off.");
+  throw new InputError("The connection to the shop was lost.");
 }
 
 async function* linesOf(body: NonNullable<Response["body"]>): AsyncGenerator<ImportLine> {

@@ -60,7 +60,7 @@ async function previewOf(file: File, choices: Choices): Promise<Stage> {
     : { name: "preview", request, summary: outcome };
 }
 
-/** Runs the import that was previewed, or finishes the one that broke off. */
+/** Runs the import that was previewed, or finishes the one that was interrupted. */
 export async function run(): Promise<void> {
   const before = current.value;
   if (before.name !== "preview" && before.name !== "broken") return;

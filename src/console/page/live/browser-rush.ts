@@ -6,7 +6,7 @@ import { InputError } from "../errors.js";
 
 /** A browser opens six connections to a host, and the page needs some for itself. */
 export const BROWSER_RUSH = { buyers: 2000, atOnce: 3, maxMs: 20_000, timeoutMs: 2000 } as const;
-/** Each failure has been tried again until its timeout, so few are enough to give up. */
+/** Each failure has been tried again until its timeout, so a few failures are enough to stop. */
 const MAX_FAILURES_WITHOUT_A_SALE = 3;
 
 const latest = signal<Rush>();

@@ -13,7 +13,7 @@ import { askLab } from "./lab.js";
 
 const RESTOCK = 10_000;
 
-/** The buttons that make up orders and stock. */
+/** The buttons that create demo orders and stock. */
 export function DemoButtons(props: { item: ShownItem | undefined }): VNode | null {
   // An open dialog must not vanish when one poll cannot read the item.
   const known = useRef(props.item);

@@ -6,7 +6,7 @@ import { Tile } from "../ui/screen.js";
 import type { Totals } from "./totals.js";
 import type { Cluster } from "./use-cluster.js";
 
-/** The latest second may still lack a node's report, so the one before will do. */
+/** The latest second may still lack a node's report, so the one before is used. */
 const RECENT_SECONDS = 2;
 
 interface TilesProps {

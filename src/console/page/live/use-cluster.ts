@@ -8,7 +8,7 @@ import { useVisibleSince } from "./use-visible-since.js";
 
 const POLL_EVERY_MS = 500;
 const POLL_TIMEOUT_MS = 4000;
-/** Polls overlap, so that a slow or frozen node holds up only its own. A browser has six connections to a host. */
+/** Polls overlap, so that a slow or frozen node delays only its own poll. A browser has six connections to a host. */
 const MAX_OPEN_POLLS = 4;
 
 export interface Cluster {

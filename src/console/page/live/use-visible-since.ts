@@ -2,7 +2,10 @@ import { useEffect, useState } from "preact/hooks";
 
 const RENDER_EVERY_MS = 250;
 
-/** Since when the tab has been visible. It also renders again and again, because silence is news too. */
+/**
+ * Since when the tab has been visible. It also renders again and again, because the page must also show that no answer
+ * has come.
+ */
 export function useVisibleSince(): number {
   const [clock, setClock] = useState(() => ({ visibleSince: performance.now() }));
   useEffect(() => {
