@@ -51,7 +51,7 @@ const LOCATION = /^(location(name)?|sourcecode|warehouse)$/;
 const CURRENT_OR_NEW = /^(current|new)[\s_]+quantity(?:[\s_]+(.*))?$/i;
 
 /** Without letter case, spaces and punctuation. */
-export function simplified(header: string): string {
+function simplified(header: string): string {
   return header
     .normalize("NFKC")
     .toLowerCase()

@@ -19,7 +19,7 @@ const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|
 const READ_AS_A_VALUE = new RegExp(String.raw`^(?=.*\d)(?:[\d\s.,:/%()+\p{Sc}-]|(?<=\d)e|[ap]m|${MONTH})+$`, "iu");
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula, or alter as a value. */
-export function asText(text: string): string {
+function asText(text: string): string {
   const isFormula = /^[=+\-@'#＝＋－＠]|^(true|false)$/i.test(text);
   const isAltered = READ_AS_A_VALUE.test(text) && !/^[1-9]\d{0,10}$/.test(text);
   return isFormula || isAltered ? `'${text}` : text;

@@ -5,7 +5,7 @@ import { wholeNumber } from "../stock/fields.js";
 import { eventTypes } from "../stock/inputs.js";
 
 /** Each one reads the feed for itself. */
-export const MAX_RECEIVERS = 10;
+const MAX_RECEIVERS = 10;
 
 const SECRET_PREFIX = "whsec_";
 const MIN_KEY_BYTES = 16;
