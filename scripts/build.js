@@ -8,6 +8,10 @@ import { buildSync } from "esbuild";
 const PROJECTS = ["tsconfig.json", "tsconfig.cjs.json", "src/client/tsconfig.cjs.json"];
 const PAGE = "src/console/page";
 
+/**
+ * @param {string[]} projects
+ * @param {string} flags
+ */
 function compile(projects, flags) {
   try {
     for (const project of projects) execSync(`tsc --project ${project} ${flags}`, { stdio: "inherit" });
@@ -19,13 +23,14 @@ function compile(projects, flags) {
 /** One script and one style sheet, so the page loads nothing from the network. */
 function bundlePage() {
   const entryPoints = { main: `${PAGE}/main.tsx`, style: `${PAGE}/styles/index.css` };
+  /** @type {import("esbuild").BuildOptions} */
   const options = { bundle: true, minify: true, format: "esm", target: "es2022", logLevel: "warning" };
   buildSync({ ...options, entryPoints, outdir: "dist/console/page" });
   cpSync(`${PAGE}/index.html`, "dist/console/page/index.html");
 }
 
 if (process.argv.includes("--check")) {
-  compile([...PROJECTS, PAGE, "test/types"], "--noEmit");
+  compile([...PROJECTS, PAGE, "test/types", "bench", "scripts"], "--noEmit");
 } else {
   rmSync("dist", { recursive: true, force: true });
   compile(PROJECTS, "");

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 
 const SOURCE = "packages/stocklock-lock";
 
+/** @type {(file: string) => Record<string, unknown>} */
 const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
 
 /** The code is stocklock's, so the version and the oldest Node are too. */

@@ -9,15 +9,20 @@ import { fileURLToPath } from "node:url";
 
 const BUILD_STAMP = "node_modules/.stocklock-build";
 
-const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+/** @type {() => { engines: { node: string } }} */
+const readManifest = () => JSON.parse(readFileSync("package.json", "utf8"));
 
+/** @type {(lockFile: string) => Record<string, { version?: string, optional?: boolean }>} */
+const packagesIn = (lockFile) => JSON.parse(readFileSync(lockFile, "utf8")).packages;
+
+/** @param {string} message */
 function fail(message) {
   console.error(`stocklock: ${message}`);
   process.exit(1);
 }
 
 function checkNodeVersion() {
-  const oldest = readJson("package.json").engines.node.replace(">=", "");
+  const oldest = readManifest().engines.node.replace(">=", "");
   if (process.versions.node.localeCompare(oldest, "en", { numeric: true }) < 0) {
     fail(`Node ${oldest} or later is needed. This is ${process.versions.node}.`);
   }
@@ -26,16 +31,17 @@ function checkNodeVersion() {
 /** npm lists what it has installed in node_modules/.package-lock.json, once it has finished. */
 function isInstalled() {
   if (!existsSync("node_modules/.package-lock.json")) return false;
-  const installed = readJson("node_modules/.package-lock.json").packages;
-  return Object.entries(readJson("package-lock.json").packages).every(
+  const installed = packagesIn("node_modules/.package-lock.json");
+  return Object.entries(packagesIn("package-lock.json")).every(
     ([path, { version, optional }]) =>
       path === "" || optional || (installed[path]?.version === version && existsSync(path)),
   );
 }
 
+/** @param {string} folder */
 function filesIn(folder) {
   if (!existsSync(folder)) return [];
-  const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
   return paths.filter((path) => statSync(path).isFile()).sort();
 }
 
@@ -48,9 +54,11 @@ function fingerprint() {
   return hash.digest("hex");
 }
 
+/** @param {string[]} args */
 async function npm(...args) {
   // Progress goes to standard error: `npm pack --json` owns standard output.
   const child = spawn("npm", args, { stdio: ["ignore", 2, 2], shell: process.platform === "win32" });
+  /** @param {NodeJS.Signals} signal */
   const forward = (signal) => child.kill(signal);
   process.on("SIGTERM", forward);
   const [code] = await once(child, "exit");

@@ -1,18 +1,43 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { packageFile } from "../src/stack/files.js";
+import { CONNECTIONS, SECONDS } from "./size.js";
 
-const SCRIPT = fileURLToPath(new URL("load.lua", import.meta.url));
+const SCRIPT = packageFile("bench/load.lua");
 
-export const CONNECTIONS = 200;
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 3);
+export interface Pace {
+  seconds?: number;
+  connections?: number;
+  /** The rate is that of the first of these statuses. */
+  expected?: [number, ...number[]];
+  stop?: Promise<unknown>;
+}
+
+export interface Load extends Pace {
+  prefix: string;
+  items?: number;
+  mix?: "even" | "zipf";
+  buyers?: "none" | "fresh" | "regular";
+  lines?: string[];
+}
+
+/** The latencies are in milliseconds. */
+export interface Run {
+  rate: number;
+  seconds: number;
+  p50: number;
+  p99: number;
+  max: number;
+  statuses: Record<number, number>;
+}
 
 /**
  * Buys with wrk from the items `${prefix}1` to `${prefix}${items}`. Any answer but the `expected` ones is a failure.
  * It ends early when the promise `stop` settles. With `lines`, it buys baskets of those SKUs, each # an item's number.
  */
-export function buy(url, { prefix, items = 1, mix = "even", buyers = "none", lines, ...options }) {
+export function buy(url: string, load: Load): Promise<Run> {
+  const { prefix, items = 1, mix = "even", buyers = "none", lines, ...options } = load;
   const args = [randomUUID(), String(items), mix, buyers];
   if (!lines) return runWrk(`${url}/stock/decrement?sku=${prefix}`, args, options);
   const body = JSON.stringify({ lines: lines.map((sku) => ({ sku })) });
@@ -20,25 +45,26 @@ export function buy(url, { prefix, items = 1, mix = "even", buyers = "none", lin
 }
 
 /** Each new buyer places a hold and confirms it. The rate is that of the confirmations. */
-export function checkOut(url, { prefix, items, ...options }) {
+export function checkOut(url: string, { prefix, items = 1, ...options }: Load): Promise<Run> {
   const args = [randomUUID(), String(items), "even", "none", JSON.stringify({ sku: `${prefix}#`, buyer: "@" })];
   return runWrk(`${url}/holds`, args, { ...options, expected: [200, 201] });
 }
 
 /** Keeps reading one URL. A reader may be shed. */
-export function poll(url, options) {
+export function poll(url: string, options: Pace): Promise<Run> {
   return runWrk(url, [], { ...options, expected: [200, 503] });
 }
 
-async function runWrk(url, args, { seconds = SECONDS, connections = CONNECTIONS, expected = [200], stop }) {
+async function runWrk(url: string, args: string[], pace: Pace): Promise<Run> {
+  const { seconds = SECONDS, connections = CONNECTIONS, expected = [200], stop } = pace;
   const load = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "30s", "-s", SCRIPT];
   const running = promisify(execFile)("wrk", [...load, url, "--", ...args]);
   const interrupt = () => running.child.kill("SIGINT");
   stop?.then(interrupt, interrupt);
-  const { stdout } = await running.catch((error) => {
+  const { stdout } = await running.catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error("The benchmark needs wrk on PATH.") : error;
   });
-  const result = JSON.parse(stdout.slice(stdout.indexOf('{"seconds"')));
+  const result: Omit<Run, "rate"> & { broken: number } = JSON.parse(stdout.slice(stdout.indexOf('{"seconds"')));
   if (result.broken > 0 || Object.keys(result.statuses).some((status) => !expected.includes(Number(status)))) {
     throw new Error(`Some requests failed: ${JSON.stringify(result)}`);
   }

@@ -1,15 +1,20 @@
 // A hot item's rate beside the other work that the service does.
 import { setTimeout as sleep } from "node:timers/promises";
-import { addHeldItems, addOrders } from "../dist/lab/bulk.js";
-import { atPrompt } from "../dist/lab/sql.js";
-import { until } from "../dist/stack/until.js";
-import { openCounter, PLENTY } from "./counter.js";
-import { buy, poll } from "./load.js";
-import { column, median, printTable, ratios, spread, takeTurns } from "./turns.js";
+import { addHeldItems, addOrders } from "../src/lab/bulk.js";
+import { atPrompt } from "../src/lab/sql.js";
+import { until } from "../src/stack/until.js";
+import { type Context, wanted } from "./context.js";
+import { type Counter, PLENTY } from "./counter.js";
+import { cells, figure, median, printTable, ratio, spread } from "./figures.js";
+import { buy, type Load, poll, type Run } from "./load.js";
+import { ENTRIES } from "./size.js";
+import { type Contenders, type Results, takeTurns, warmUp } from "./turns.js";
+
+type Extra = "reads" | "shed" | "backAfter" | "reportSeconds";
+type BesideRun = Run & Partial<Record<Extra, number>>;
 
 const HOT = { prefix: "hot" };
-const [REFERENCE_ORDERS, BUYER_ORDERS] = [100_000, 50_000];
-const REPORTED_ORDERS = 1_000_000;
+const [REFERENCE_ORDERS, BUYER_ORDERS] = [Math.round(ENTRIES / 10), Math.round(ENTRIES / 20)];
 /** The holds are written and the buyers are up to speed before the expiry begins. */
 const EXPIRY_LEAD_MS = 1500;
 const MAX_EXPIRY_SECONDS = 60;
@@ -24,34 +29,35 @@ const LOADS = {
   report: besideReports,
 };
 
-export async function beside(context) {
-  const loads = Object.keys(LOADS).filter(context.isWanted);
+export async function beside(context: Context): Promise<void> {
+  const loads = wanted(context, LOADS);
   if (loads.length === 0) return;
-  const shop = await openCounter(context);
+  const shop = await context.usualCounter();
   await shop.stock(["other"], PLENTY);
-  for (const _warmUp of ["first", "second"]) await shop.sell(HOT);
-  for (const name of loads) await LOADS[name](shop);
+  await warmUp(() => shop.sell(HOT), 2);
+  for (const load of loads) await load(shop);
 }
 
-async function besidePollers(shop) {
-  const place = async (path) => (await fetch(`${shop.url}${path}?sku=other`, { method: "POST" })).json();
+async function besidePollers(shop: Counter): Promise<void> {
+  const place = async (path: string) =>
+    (await (await fetch(`${shop.url}${path}?sku=other`, { method: "POST" })).json()) as Record<string, string>;
   const [{ orderId }, { holdId }] = [await place("/stock/decrement"), await place("/holds")];
   const paths = { "an item": "/items/other", "an order": `/orders/${orderId}`, "a hold": `/holds/${holdId}` };
   await besideReaders(shop, 200, paths);
 }
 
-async function besideSearchers(shop) {
+async function besideSearchers(shop: Counter): Promise<void> {
   await addOrders(shop.mysqlUrl, { sku: "other", count: REFERENCE_ORDERS, reference: "bulk" });
   await besideReaders(shop, 40, {
     "an item": "/items/other",
-    "a reference with 100,000 orders": "/orders?reference=bulk",
+    [`a reference with ${figure(REFERENCE_ORDERS)} orders`]: "/orders?reference=bulk",
   });
 }
 
-async function besideReaders(shop, connections, paths) {
-  const contenders = {};
+async function besideReaders(shop: Counter, connections: number, paths: Record<string, string>): Promise<void> {
+  const contenders: Contenders<BesideRun> = {};
   for (const [name, path] of Object.entries(paths)) {
-    await poll(shop.url + path, { connections, seconds: 1 });
+    await warmUp(() => poll(shop.url + path, { connections, seconds: 1 }), 1);
     contenders[name] = async () => {
       const [sales, reads] = await Promise.all([shop.sell(HOT), poll(shop.url + path, { connections })]);
       return { ...sales, reads: reads.rate, shed: (reads.statuses[503] ?? 0) / reads.seconds };
@@ -61,9 +67,9 @@ async function besideReaders(shop, connections, paths) {
   report(`beside ${connections} readers`, "They ask for", runs, { "Reads/s": "reads", "Reads with 503/s": "shed" });
 }
 
-async function besideExpiry(shop) {
+async function besideExpiry(shop: Counter): Promise<void> {
   let batch = 0;
-  const expiring = (items) => () => sellDuringExpiry(shop, `due${++batch}-`, items);
+  const expiring = (items: number) => () => sellDuringExpiry(shop, `due${++batch}-`, items);
   const contenders = { "no item": () => shop.sell(HOT), "500 items": expiring(500), "5,000 items": expiring(5000) };
   report("while holds expire", "Holds on", await takeTurns(contenders, NO_WARM_UP), {
     "Stock back after, s": "backAfter",
@@ -71,11 +77,11 @@ async function besideExpiry(shop) {
 }
 
 /** The rate is that from the first expiry until all the stock is back. */
-async function sellDuringExpiry(shop, prefix, items) {
+async function sellDuringExpiry(shop: Counter, prefix: string, items: number): Promise<BesideRun> {
   const dueAt = Date.now() + EXPIRY_LEAD_MS + items / 10;
   await addHeldItems(shop.mysqlUrl, prefix, items, dueAt);
   return atPrompt(shop.mysqlUrl, async (sql) => {
-    const [{ version }] = await sql("SELECT version FROM lock_test WHERE sku = 'hot1'");
+    const [item] = await sql("SELECT version FROM lock_test WHERE sku = 'hot1'");
     const isBack = async () =>
       (await sql("SELECT 1 FROM lock_test WHERE next_due <= UTC_TIMESTAMP(3) LIMIT 1")).length === 0;
     const back = sleep(dueAt + 1 - Date.now()).then(async () => {
@@ -84,61 +90,65 @@ async function sellDuringExpiry(shop, prefix, items) {
     });
     const [run, backAt] = await Promise.all([shop.sell({ ...HOT, seconds: MAX_EXPIRY_SECONDS, stop: back }), back]);
 
-    const [{ first }] = await sql("SELECT MIN(at) AS first FROM stock_ledger WHERE sku LIKE ? AND type = 'expire'", [
+    const [expiry] = await sql("SELECT MIN(at) AS first FROM stock_ledger WHERE sku LIKE ? AND type = 'expire'", [
       `${prefix}%`,
     ]);
-    const [{ sold }] = await sql(
+    const [sales] = await sql(
       "SELECT COUNT(*) AS sold FROM stock_ledger WHERE sku = 'hot1' AND seq > ? AND at BETWEEN ? AND ?",
-      [version, first, new Date(backAt).toISOString().slice(0, -1)],
+      [item?.version, expiry?.first, new Date(backAt).toISOString().slice(0, -1)],
     );
-    const seconds = (backAt - Date.parse(`${first}Z`)) / 1000;
-    return { ...run, rate: sold / seconds, backAfter: (backAt - dueAt) / 1000 };
+    const seconds = (backAt - Date.parse(`${expiry?.first}Z`)) / 1000;
+    return { ...run, rate: Number(sales?.sold) / seconds, backAfter: (backAt - dueAt) / 1000 };
   });
 }
 
-async function withRegularBuyer(shop) {
+async function withRegularBuyer(shop: Counter): Promise<void> {
   const headers = { authorization: `Bearer ${shop.adminToken}` };
   await shop.stock(["limited1"], PLENTY);
   const limited = await fetch(`${shop.url}/items/limited1/rules?limitPerBuyer=1000000`, { method: "PUT", headers });
   if (!limited.ok) throw new Error(`Could not set the limit: ${await limited.text()}`);
   await addOrders(shop.mysqlUrl, { sku: "limited1", count: BUYER_ORDERS, buyer: "regular" });
 
-  const sellTo = (buyers, seconds) => buy(shop.url, { prefix: "limited", buyers, seconds });
-  await sellTo("regular", 1);
-  const contenders = { "all fresh": () => sellTo("fresh"), "one in 20 has 50,000 orders": () => sellTo("regular") };
+  const sellTo = (buyers: Load["buyers"], seconds?: number) => buy(shop.url, { prefix: "limited", buyers, seconds });
+  await warmUp(() => sellTo("regular", 1), 1);
+  const contenders = {
+    "all fresh": () => sellTo("fresh"),
+    [`one in 20 has ${figure(BUYER_ORDERS)} orders`]: () => sellTo("regular"),
+  };
   report("with a limit per buyer", "Buyers", await takeTurns(contenders, NO_WARM_UP));
 }
 
-async function besideReports(shop) {
-  await addOrders(shop.mysqlUrl, { sku: "other", count: REPORTED_ORDERS });
-  async function timeReport() {
+async function besideReports(shop: Counter): Promise<void> {
+  await addOrders(shop.mysqlUrl, { sku: "other", count: ENTRIES });
+  async function timeReport(): Promise<number> {
     const startedAt = performance.now();
     const answer = await fetch(`${shop.url}/report`, { headers: { authorization: `Bearer ${shop.adminToken}` } });
-    const body = await answer.json();
+    const body = (await answer.json()) as { next?: string | null };
     if (body.next !== null) throw new Error(`The report is not complete: ${JSON.stringify(body)}`);
     return (performance.now() - startedAt) / 1000;
   }
-  async function sellBesideReports() {
+  async function sellBesideReports(): Promise<BesideRun> {
     let isSelling = true;
     const selling = shop.sell(HOT).finally(() => (isSelling = false));
-    const times = [];
+    const times: number[] = [];
     while (isSelling) times.push(await timeReport());
     return { ...(await selling), reportSeconds: median(times) };
   }
-  console.log(`\nAlone, a report on a million entries takes ${spread([await timeReport(), await timeReport()])} s.`);
+  console.log(
+    `\nAlone, a report on ${figure(ENTRIES)} entries takes ${spread([await timeReport(), await timeReport()])} s.`,
+  );
   const contenders = { nothing: () => shop.sell(HOT), "one report after another": sellBesideReports };
   report("beside reports", "Beside", await takeTurns(contenders, NO_WARM_UP), { "A report, s": "reportSeconds" });
 }
 
 /** The first contender is the one that the others are compared with. */
-function report(title, heading, runs, more = {}) {
-  const [usual] = Object.values(runs);
-  const figures = (own, field) => (own[0][field] === undefined ? "" : spread(column(own, field)));
-  const rows = Object.entries(runs).map(([name, own]) => [
+function report(title: string, heading: string, results: Results<BesideRun>, more: Record<string, Extra> = {}): void {
+  const [usual] = results;
+  const rows = results.map(({ name, runs }) => [
     name,
-    figures(own, "rate"),
-    own === usual ? "" : spread(ratios(own, usual, "rate")),
-    ...["p99", ...Object.values(more)].map((field) => figures(own, field)),
+    ...cells(runs, "rate"),
+    ratio(runs, usual.runs, "rate"),
+    ...cells(runs, "p99", ...Object.values(more)),
   ]);
   printTable(`One hot item, ${title}`, [heading, "Orders/s", "Ratio", "p99 ms", ...Object.keys(more)], rows);
 }

@@ -1,0 +1,23 @@
+import type { Workbench } from "../src/lab/workbench.js";
+import type { Counter } from "./counter.js";
+
+/** Where servers are started, and how they are stopped later. */
+export interface Site {
+  bench: Workbench;
+  defer(cleanUp: () => unknown): void;
+}
+
+/** What a suite is given. */
+export interface Context extends Site {
+  /** The folder of another built checkout. */
+  against?: string;
+  chart?: string;
+  isWanted(load: string): boolean;
+  /** stocklock at its defaults. It is new, except in the short mode, where the suites share one. */
+  usualCounter(): Promise<Counter>;
+}
+
+/** The entries of `loads` that the command line asks for. */
+export function wanted<L>({ isWanted }: Context, loads: Record<string, L>): L[] {
+  return Object.entries(loads).flatMap(([name, load]) => (isWanted(name) ? [load] : []));
+}

@@ -1,0 +1,92 @@
+// What a long ledger and many holds cost a plain sale.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { type Core, createCore } from "../src/node/core.js";
+import { readSettings } from "../src/settings/settings.js";
+import { packageFile } from "../src/stack/files.js";
+import type { Context } from "./context.js";
+import { type Counter, checkout, openCounter, PLENTY } from "./counter.js";
+import { cells, column, figure, printTable, ratio } from "./figures.js";
+import { buy, type Run } from "./load.js";
+import { ENTRIES } from "./size.js";
+import { takeTurns } from "./turns.js";
+
+const HOLDS = Math.round(ENTRIES / 10);
+const [prefix, sku] = ["top", "top1"];
+
+export async function holds(context: Context): Promise<void> {
+  const { defer, against } = context;
+  const [fresh, full] = [await context.usualCounter(), await openCounter(context)];
+  const shops = Object.entries({
+    "A new database": fresh,
+    [`${figure(ENTRIES)} entries, ${figure(HOLDS)} live holds`]: full,
+    ...(against && { "The other checkout": await openCounter(context, checkout(against)) }),
+  });
+  for (const [, shop] of shops) await shop.stock([sku], PLENTY);
+  const { mysqlUrl, redisUrl } = full;
+  const core = createCore(readSettings({ mysqlUrl, redisUrl, requestTimeoutMs: "60000" }, {}), SILENT);
+  defer(() => core.close());
+
+  const { stock } = core;
+  await submitMany(ENTRIES - HOLDS, (n, caller) => stock.sell({ sku, buyer: `buyer-${n}` }, caller));
+  await submitMany(HOLDS, (n, caller) => stock.placeHold({ sku, buyer: `holder-${n}`, ttlSeconds: 86_400 }, caller));
+  const sell = (shop: Counter) => () => buy(shop.url, { prefix });
+  const results = await takeTurns(Object.fromEntries(shops.map(([name, shop]) => [name, sell(shop)])));
+  const lapse = await lapseTogether(core, sell(full));
+
+  const rows = results.map(({ name, runs }) => [
+    name,
+    ...cells(runs, "rate"),
+    ratio(runs, results[0].runs, "rate"),
+    figure(Math.max(...column(runs, "max"))),
+  ]);
+  const lapsed = [`All lapse at once (back in ${figure(lapse.seconds)} s)`, figure(lapse.rate), "", figure(lapse.max)];
+  printTable("One hot item, with holds", ["State", "Orders/s", "Ratio", "Slowest answer, ms"], [...rows, lapsed]);
+
+  const commands: string[][] = [];
+  for (const name of ["audit", "ledger"]) commands.push([name, ...(await measureCommand(name, mysqlUrl))]);
+  printTable("Commands on that database", ["Command", "Seconds", "Peak memory, MB"], commands);
+}
+
+const SILENT = { committed() {}, conflicted() {}, failed: console.error };
+
+/** Through the product's own rounds, but without HTTP, which would take minutes. */
+async function submitMany(
+  count: number,
+  submit: (n: number, caller: { key: string }) => Promise<unknown>,
+): Promise<void> {
+  let next = 0;
+  const submitter = async () => {
+    while (next < count) await submit(next++, { key: randomUUID() });
+  };
+  await Promise.all(Array.from({ length: 1000 }, submitter));
+}
+
+type Lapse = Pick<Run, "seconds" | "rate" | "max">;
+
+async function lapseTogether({ database, stock }: Core, sell: () => Promise<Run>): Promise<Lapse> {
+  await database.query("UPDATE stock_holds SET expires_at = UTC_TIMESTAMP(3)");
+  await database.query("UPDATE lock_test SET next_due = UTC_TIMESTAMP(3)");
+  const [start, runs] = [performance.now(), [await sell()]];
+  while ((await stock.find.item({ sku })).held > 0) runs.push(await sell());
+  const [row] = await database.query(
+    "SELECT TIMESTAMPDIFF(MICROSECOND, MIN(at), MAX(at)) / 1e6 FROM stock_ledger WHERE type = 'expire'",
+  );
+  const sold = runs.reduce((sum, run) => sum + (run.statuses[200] ?? 0), 0);
+  return {
+    seconds: Number(row?.[0]),
+    rate: sold / ((performance.now() - start) / 1000),
+    max: Math.max(...column(runs, "max")),
+  };
+}
+
+async function measureCommand(name: string, mysqlUrl: string): Promise<string[]> {
+  const report = "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
+  const args = ["--import", report, packageFile("dist/cli/main.js"), name];
+  const start = performance.now();
+  const child = spawn(process.execPath, args, { env: { MYSQL_URL: mysqlUrl }, stdio: ["ignore", "ignore", "pipe"] });
+  const [output, [code]] = await Promise.all([child.stderr.toArray(), once(child, "exit")]);
+  if (code !== 0) throw new Error(`stocklock ${name} exited ${code}: ${output.join("")}`);
+  return [figure((performance.now() - start) / 1000), figure(Number(output.join("")) / 1024)];
+}

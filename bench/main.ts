@@ -1,0 +1,65 @@
+// npm run bench -- [SUITE…] [--only LOAD,…] [--database mariadb] [--against CHECKOUT] [--chart FILE]
+//                  [--one-server] [--smoke]
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { baskets } from "./baskets.js";
+import { beside } from "./beside.js";
+import { CleanUps, reportFailure } from "./clean-ups.js";
+import type { Context } from "./context.js";
+import { openCounter } from "./counter.js";
+import { events } from "./events.js";
+import { holds } from "./holds.js";
+import { lock } from "./lock.js";
+import { sale } from "./sale.js";
+import { scale } from "./scale.js";
+import { newSite, siteWithin } from "./sites.js";
+import { soak } from "./soak.js";
+
+type Suite = (context: Context) => Promise<void>;
+
+const SUITES = new Map<string, Suite>(Object.entries({ sale, baskets, lock, scale, holds, beside, events, soak }));
+/** One load of each suite that has several. */
+const SMOKE_LOADS = "gone,drop,single,delay,search";
+
+const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
+const { values, positionals } = parseArgs({
+  options: { database: text, against: text, only: text, chart: text, "one-server": flag, smoke: flag },
+  allowPositionals: true,
+});
+const { database = "mysql", against, chart, smoke, only = smoke ? SMOKE_LOADS : undefined } = values;
+if (database !== "mysql" && database !== "mariadb") throw new Error("--database is mysql or mariadb.");
+const chosen = (positionals.length > 0 ? positionals : [...SUITES.keys()]).map((name) => {
+  const suite = SUITES.get(name);
+  if (!suite) throw new Error(`There is no suite "${name}". Choose from ${[...SUITES.keys()].join(", ")}.`);
+  return { name, suite };
+});
+const isWanted = (load: string): boolean => only?.split(",").includes(load) ?? true;
+
+// Exiting ends the servers and removes their folder.
+process.on("SIGINT", () => process.exit(130));
+process.on("SIGTERM", () => process.exit(143));
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, ${database}`);
+
+const atTheEnd = new CleanUps();
+const shared = smoke || values["one-server"] ? await newSite(database, atTheEnd.defer) : undefined;
+const sharedCounter = smoke && shared ? await openCounter(shared) : undefined;
+// What a failed suite left under way may fail too.
+process.on("unhandledRejection", reportFailure);
+
+for (const { name, suite } of chosen) {
+  console.log(`\n## ${name}`);
+  const [startedAt, afterSuite] = [performance.now(), new CleanUps()];
+  try {
+    const site = shared ? siteWithin(shared, afterSuite.defer) : await newSite(database, afterSuite.defer);
+    const usualCounter = async () => sharedCounter ?? openCounter(site);
+    await suite({ ...site, against, chart, isWanted, usualCounter });
+  } catch (error) {
+    console.log(`\nThe suite ${name} failed.`);
+    reportFailure(error);
+  }
+  await afterSuite.run();
+  console.error(`${name} took ${Math.round((performance.now() - startedAt) / 1000)} s`);
+}
+await atTheEnd.run();
+// A failed suite may have left a timer or a connection open.
+if (process.exitCode) process.exit();

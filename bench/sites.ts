@@ -1,0 +1,19 @@
+import { atPrompt } from "../src/lab/sql.js";
+import { openWorkbench } from "../src/lab/workbench.js";
+import type { Flavor } from "../src/stack/programs.js";
+import type { Site } from "./context.js";
+
+export async function newSite(flavor: Flavor, defer: Site["defer"]): Promise<Site> {
+  const bench = await openWorkbench(console.error, flavor);
+  defer(() => bench.close());
+  return { bench, defer };
+}
+
+/** On the database server of another site. It drops its databases, so that their flushing slows no later suite. */
+export function siteWithin({ bench }: Site, defer: Site["defer"]): Site {
+  function createDatabase(name: string): Promise<string> {
+    defer(() => atPrompt(bench.mysql.rootUrl, (sql) => sql("DROP DATABASE IF EXISTS ??", [name])));
+    return bench.mysql.createDatabase(name);
+  }
+  return { bench: { ...bench, mysql: { ...bench.mysql, createDatabase } }, defer };
+}
