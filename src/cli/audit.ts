@@ -1,5 +1,9 @@
 import { Command } from "commander";
+import type { Database } from "../mysql/database.js";
+import { saveLastAudit } from "../mysql/last-audit.js";
+import { migrationAdvice } from "../mysql/migrate.js";
 import { withSnapshotReader } from "../mysql/snapshot-reader.js";
+import { describeError } from "../node/monitoring/log.js";
 import { audit } from "../stock/audit/audit.js";
 import type { AuditReport } from "../stock/audit/report.js";
 import { withDatabase } from "./database.js";
@@ -11,13 +15,28 @@ export function auditCommand(): Command {
   return withTarget(new Command("audit"))
     .description("check the ledger against the stock (exit 0: sound, 1: a fault, 2: could not check)")
     .option("--json", "print the report as JSON")
+    .option("--no-save", "do not save the verdict in MySQL for the metrics")
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_CHECK))
-    .action(async (flags: TargetFlags & { json?: boolean }) => {
+    .action(async (flags: TargetFlags & { json?: boolean; save: boolean }) => {
       process.exitCode = COULD_NOT_CHECK;
-      const report = await withDatabase(flags, (database) => withSnapshotReader(database, audit));
-      console.log(flags.json ? JSON.stringify(report, null, 2) : describe(report));
-      process.exitCode = report.sound ? 0 : 1;
+      await withDatabase(flags, async (database) => {
+        const startedAt = performance.now();
+        const report = await withSnapshotReader(database, audit);
+        console.log(flags.json ? JSON.stringify(report, null, 2) : describe(report));
+        process.exitCode = report.sound ? 0 : 1;
+        if (flags.save) await saveOrWarn(database, report, performance.now() - startedAt);
+      });
     });
+}
+
+/** The audit must also work for a user who may only read, on a replica, and on an older schema. */
+async function saveOrWarn(database: Database, report: AuditReport, tookMs: number): Promise<void> {
+  try {
+    await saveLastAudit(database.query, report.faultCount, tookMs);
+  } catch (error) {
+    const reason = `${describeError(error)}${migrationAdvice(error)}`;
+    console.error(`The verdict was not saved, so metrics and alerts will not show it: ${reason}`);
+  }
 }
 
 function describe(report: AuditReport): string {

@@ -5,12 +5,14 @@ import { checkAccess, refuseSharedToken, type Tokens } from "./access.js";
 import { type Endpoint, MAX_BODY_BYTES } from "./endpoint.js";
 import { claimKey } from "./idempotency-key.js";
 import { canPassOn, passOn } from "./pass-on.js";
-import { type Problem, problem } from "./problems.js";
+import { type Problem, type ProblemCode, problem } from "./problems.js";
 import { sendProblem } from "./send.js";
 
 export interface HttpObserver {
   /** `route` is the pattern, such as `/items/{sku}`. */
   answered(request: { method: string; route: string; status: number; ms: number }): void;
+  /** For each error answer. A request that is passed on to another node has none yet. */
+  refused(code: ProblemCode): void;
   failed(error: unknown): void;
 }
 
@@ -30,6 +32,11 @@ export function createApp(options: AppOptions): Express {
   const { nodeName, endpoints, observer } = options;
   refuseSharedToken(options);
   const app = express().disable("x-powered-by");
+
+  function refuse(res: Response, refusal: Problem): void {
+    observer.refused(refusal.code);
+    sendProblem(res, refusal);
+  }
 
   app.use((req, res, next) => {
     const startedAt = performance.now();
@@ -56,16 +63,16 @@ export function createApp(options: AppOptions): Express {
         const refusal = toProblem(error, observer);
         // Its quick refusals would otherwise draw nearly all requests: nginx prefers the node with the fewest in flight.
         if (refusal.code === "unavailable" && options.isCutOff() && canPassOn(req)) passOn(res);
-        else sendProblem(res, refusal);
+        else refuse(res, refusal);
       }
     });
   }
 
   app.use((_req, res) => {
-    sendProblem(res, problem("not_found", "There is no such route. To buy, POST /stock/decrement."));
+    refuse(res, problem("not_found", "There is no such route. To buy, POST /stock/decrement."));
   });
   app.use((error: unknown, _req: Request, res: Response, _next: NextFunction) => {
-    sendProblem(res, toProblem(error, observer));
+    refuse(res, toProblem(error, observer));
   });
   return app;
 }

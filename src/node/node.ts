@@ -17,6 +17,7 @@ import { prepare } from "./startup.js";
 import { VERSION } from "./version.js";
 import { consoleEndpoints } from "./wiring/console.js";
 import { createLiveView } from "./wiring/live-view.js";
+import { addGauges } from "./wiring/metrics.js";
 import { createWebhooks } from "./wiring/webhooks.js";
 
 /** Any balancer passes a request on when a port is closed, but few do on a 503. So a node tries to be ready before it listens. */
@@ -30,24 +31,23 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const failed = failureLog(log);
   const metrics = new Metrics();
   const core = createCore(settings, {
-    committed({ entries }, size) {
+    committed(write, size) {
       metrics.roundSize.observe(size);
-      liveView.recorder.committed(entries);
+      metrics.sales.committed(write);
+      liveView.recorder.committed(write.entries);
     },
     conflicted: () => metrics.conflicts.inc(),
     failed,
     degraded: (now) =>
       now ? log.warn("Redis is away: selling without the lock") : log.info("the lock is back in use"),
   });
-  metrics.gauge("redis_degraded", "1 while selling without the lock", () => Number(core.optionalLock?.degraded ?? 0));
-  metrics.gauge("waiting_event_readers", "Readers who wait for an event", () => core.stock.feed.end.waiting);
-  metrics.gauge("queued_commands", "Commands waiting for their answer", () => core.queues.waiting);
 
   const webhooks = createWebhooks(core, settings, log, metrics.registry);
 
   let started = false;
   const health = healthCheck(core, () => started && !stop.aborted);
-  const liveView = createLiveView(core, settings, health);
+  addGauges(metrics, core, health);
+  const liveView = createLiveView(core, settings, health, failed);
   const app = createApp({
     ...settings,
     hasStarted: () => started,
@@ -71,6 +71,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
         liveView.recorder.answered(request);
         log.debug(request, "request");
       },
+      refused: (code) => metrics.sales.refused(code),
       failed,
     },
   });

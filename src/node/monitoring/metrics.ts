@@ -2,12 +2,14 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
 import { type LockAcquireEvent, type LockReleaseEvent, lockChannels } from "../../lock/index.js";
 import { WEBHOOK_LOCK_PREFIX } from "../../webhooks/webhooks.js";
+import { SalesMetrics } from "./metrics-of-sales.js";
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 
 /** No label holds a SKU or a buyer, so callers cannot make the series grow. */
 export class Metrics {
   readonly registry: Registry = new Registry();
+  readonly sales: SalesMetrics = new SalesMetrics(this.registry);
 
   readonly requests: Histogram = new Histogram({
     name: "http_server_requests_seconds",
@@ -36,8 +38,13 @@ export class Metrics {
     for (const [channel, listener] of this.lockListeners) subscribe(channel, listener);
   }
 
-  gauge(name: string, help: string, read: () => number): void {
-    const collect = () => gauge.set(read());
+  /** If `read` gives undefined, the scrape has no value: 0 would say that all is well. */
+  gauge(name: string, help: string, read: () => number | Promise<number | undefined>): void {
+    async function collect(): Promise<void> {
+      const value = await read();
+      if (value === undefined) gauge.remove();
+      else gauge.set(value);
+    }
     const gauge: Gauge = new Gauge({ name: `stocklock_${name}`, help, collect, registers: [this.registry] });
   }
 

@@ -3,6 +3,7 @@ import type { Report, State } from "../../console/live/state.js";
 import type { Health } from "../../http/actuator.js";
 import type { LockState } from "../../lock/index.js";
 import { withAuditLock } from "../../mysql/audit-lock.js";
+import { saveLastAudit } from "../../mysql/last-audit.js";
 import { countEntries } from "../../mysql/snapshot-reader.js";
 import type { Settings } from "../../settings/settings.js";
 import { audit } from "../../stock/audit/audit.js";
@@ -15,7 +16,12 @@ import type { Core } from "../core.js";
 const READ_WITHIN_MS = 700;
 
 /** Connects the live view to the parts of a node. */
-export function createLiveView(core: Core, settings: Settings, health: () => Promise<Health>): LiveView {
+export function createLiveView(
+  core: Core,
+  settings: Settings,
+  health: () => Promise<Health>,
+  failed: (error: unknown) => void,
+): LiveView {
   const { database, reader, queues, redis } = core;
   return new LiveView({
     node: settings.nodeName,
@@ -39,7 +45,13 @@ export function createLiveView(core: Core, settings: Settings, health: () => Pro
     auditor: {
       countEntries: () => countEntries(database),
       ping: () => database.query("SELECT 1"),
-      runAlone: (onProgress, signal) => withAuditLock(database, signal, (store) => audit(store, onProgress)),
+      async runAlone(onProgress, signal) {
+        const startedAt = performance.now();
+        const report = await withAuditLock(database, signal, (store) => audit(store, onProgress));
+        // The page gets its verdict even if MySQL takes no writes.
+        if (report) saveLastAudit(database.query, report.faultCount, performance.now() - startedAt).catch(failed);
+        return report;
+      },
       isSelling: () => queues.waiting > 0,
     },
   });

@@ -2,14 +2,11 @@ import type { Logger } from "pino";
 import { Counter, Gauge, type Registry } from "prom-client";
 import { webhookStore } from "../../mysql/webhooks.js";
 import type { Settings } from "../../settings/settings.js";
-import { withDeadline } from "../../stock/deadline.js";
 import { Places, type ReceiverStatus } from "../../webhooks/places.js";
 import { Webhooks } from "../../webhooks/webhooks.js";
 import type { Core } from "../core.js";
 import { failureLog } from "../monitoring/log.js";
-
-/** The other metrics must still be served while MySQL is frozen. */
-const STATUS_WITHIN_MS = 1000;
+import { sharedReading } from "../monitoring/metrics-on-scrape.js";
 
 /** Connects the webhooks to the parts of a node. */
 export function createWebhooks(core: Core, settings: Settings, log: Logger, registry: Registry): Webhooks {
@@ -39,19 +36,14 @@ export function placesOf({ database, stock }: Core, { nodeName }: Settings): Pla
 
 /** Each scrape reads MySQL, so the figures are true whichever node delivers. Without an answer they are left out. */
 function addMetrics(registry: Registry, status: () => Promise<ReceiverStatus[]>): void {
-  let reading: Promise<ReceiverStatus[]> | undefined;
-  function sharedStatus(): Promise<ReceiverStatus[]> {
-    reading ??= status().finally(() => (reading = undefined));
-    return withDeadline(STATUS_WITHIN_MS, reading, () => "late").catch(() => []);
-  }
-
+  const sharedStatus = sharedReading(status);
   const describe = (name: string, help: string, field: "lag" | "failures" | "failuresInARow") => ({
     name: `stocklock_webhook_${name}`,
     help,
     labelNames: ["receiver"],
     registers: [registry],
     async collect(this: Counter | Gauge) {
-      const receivers = await sharedStatus();
+      const receivers = (await sharedStatus()) ?? [];
       this.reset();
       for (const receiver of receivers) this.inc({ receiver: receiver.name }, receiver[field]);
     },
