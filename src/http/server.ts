@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type ServerOptions, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Express } from "express";
 import { invalid } from "../stock/refusal.js";
 import { problemBody } from "./problems.js";
@@ -14,6 +15,8 @@ export interface Address {
 }
 
 export interface HttpServer {
+  /** Goes on serving for `ms`, but ends each connection after its answer, so that callers move to other nodes. */
+  drain(ms: number): Promise<void>;
   /** Stops accepting, and waits up to `graceMs` for the requests in flight. */
   close(graceMs: number): Promise<void>;
 }
@@ -22,8 +25,9 @@ export async function listen(app: Express, { host, port, nodeName }: Address): P
   // The keep-alive is longer than nginx's, so nginx never sends on a connection that is being closed.
   const timeouts = { keepAliveTimeout: 75_000, headersTimeout: 10_000, requestTimeout: 30_000 };
   const latest = new WeakMap<object, ServerResponse>();
+  let draining = false;
   const server = createServer({ ...timeouts, connectionsCheckingInterval: 5000, ...classesOf(app) }, (req, res) => {
-    if (!server.listening) res.setHeader("Connection", "close");
+    if (draining || !server.listening) res.setHeader("Connection", "close");
     latest.set(req.socket, res);
     app(req, res);
   });
@@ -43,6 +47,10 @@ export async function listen(app: Express, { host, port, nodeName }: Address): P
   }
 
   return {
+    async drain(ms) {
+      draining = true;
+      await sleep(ms);
+    },
     async close(graceMs) {
       const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
       const deadline = setTimeout(() => server.closeAllConnections(), graceMs);

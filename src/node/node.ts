@@ -39,13 +39,14 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
     conflicted: () => metrics.conflicts.inc(),
     failed,
     degraded: (now) =>
-      now ? log.warn("Redis is away: selling without the lock") : log.info("the lock is back in use"),
+      now ? log.warn("Redis is unavailable: selling without the lock") : log.info("the lock is back in use"),
   });
 
   const webhooks = createWebhooks(core, settings, log, metrics.registry);
 
   let started = false;
-  const health = healthCheck(core, () => started && !stop.aborted);
+  const isServing = (): boolean => started && !stop.aborted;
+  const health = healthCheck(core, isServing);
   addGauges(metrics, core, health);
   const liveView = createLiveView(core, settings, health, failed);
   const app = createApp({
@@ -60,6 +61,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       ...liveEndpoints(liveView, settings),
       ...actuatorEndpoints({
         health,
+        isServing,
         info: { app: { name: "stocklock", version: VERSION }, node: nodeName, startedAt: new Date().toISOString() },
         prometheus: () => metrics.registry.metrics(),
       }),
@@ -93,6 +95,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       }
       await stopped;
       log.info("stopping");
+      if (started && settings.drainMs > 0) await server.drain(settings.drainMs);
       void webhooks.stop(); // Another node can take over while this one answers its last requests.
       core.stock.feed.end.close(); // Readers who wait for events get their answer now.
     } finally {

@@ -21,6 +21,7 @@ export interface Settings {
   requestTimeoutMs: number;
   queueLimit: number;
   startupTimeoutMs: number;
+  drainMs: number;
   logLevel: string;
   labUrl?: string;
   /** From the WEBHOOK_ variables, which have no flags. */
@@ -73,6 +74,7 @@ const fields = {
   startupTimeoutMs: wholeNumber(1, 86_400_000)
     .default(300_000)
     .describe("how long to wait for Redis and MySQL at start (default: 300000)"),
+  drainMs: wholeNumber(0, 600_000).default(0).describe("how long to go on serving after SIGTERM (default: 0)"),
   logLevel: z
     .string()
     .toLowerCase()

@@ -1,0 +1,211 @@
+// There is no kubelet here. A real API server checks the manifests, and the test runs their containers as processes.
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { type Child, launch } from "../../src/stack/child.js";
+import { freePort, freePorts, LOOPBACK } from "../../src/stack/ports.js";
+import { type RedisServer, startRedis } from "../../src/stack/redis.js";
+import { httpStatus } from "../../src/stack/server.js";
+import { until } from "../../src/stack/until.js";
+import { client, times } from "../support/client.js";
+import { cableTo } from "../support/lone-node.js";
+import { newDatabase, tempDir } from "../support/stack.js";
+import { ROOT, run } from "./support.js";
+
+const dir = tempDir();
+const token = randomUUID();
+const secret: Record<string, string> = { API_TOKEN: randomUUID(), ADMIN_TOKEN: randomUUID() };
+const children: Child[] = [];
+let apiPort: number;
+let redis: RedisServer;
+/** By kind, as the API server has stored them. */
+let stored;
+
+async function start(command: string, args: string[], env = process.env): Promise<Child> {
+  const child = await launch({ command, args, env, cwd: ROOT, logFile: join(dir, `${randomUUID()}.log`) });
+  children.push(child);
+  return child;
+}
+
+async function kill(some: Child[]): Promise<void> {
+  for (const child of some) child.signal("SIGKILL");
+  await Promise.all(some.map(({ ended }) => ended));
+}
+
+/** With a HOME of its own, it never sees the developer's clusters. */
+function kubectl(...args: string[]) {
+  const server = [`--server=https://${LOOPBACK}:${apiPort}`, `--certificate-authority=${dir}/apiserver.crt`];
+  const env = { PATH: process.env.PATH, HOME: dir };
+  return run("kubectl", [...server, `--token=${token}`, "--namespace=shop", ...args], ROOT, env);
+}
+
+async function startApiServer(): Promise<void> {
+  const [port, clientPort, peerPort] = await freePorts(3);
+  apiPort = port;
+  const [etcd, peer] = [clientPort, peerPort].map((each) => `http://${LOOPBACK}:${each}`);
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  writeFileSync(join(dir, "accounts.key"), privateKey.export({ type: "sec1", format: "pem" }));
+  writeFileSync(join(dir, "tokens.csv"), `${token},test,test,system:masters\n`);
+  await start("etcd", [
+    `--data-dir=${dir}/etcd`,
+    `--listen-client-urls=${etcd}`,
+    `--advertise-client-urls=${etcd}`,
+    `--listen-peer-urls=${peer}`,
+    "--unsafe-no-fsync",
+  ]);
+  const server = await start("kube-apiserver", [
+    `--etcd-servers=${etcd}`,
+    `--bind-address=${LOOPBACK}`,
+    `--advertise-address=${LOOPBACK}`,
+    `--secure-port=${port}`,
+    `--cert-dir=${dir}`,
+    `--token-auth-file=${dir}/tokens.csv`,
+    `--service-account-key-file=${dir}/accounts.key`,
+    `--service-account-signing-key-file=${dir}/accounts.key`,
+    "--service-account-issuer=test",
+    "--service-cluster-ip-range=10.0.0.0/24",
+    "--authorization-mode=RBAC",
+    "--endpoint-reconciler-type=none",
+  ]);
+  // Each kubectl costs CPU, so wait for the port first.
+  await until("the API server's port", () => httpStatus(`http://${LOOPBACK}:${port}`)).catch((error) => {
+    throw new Error(server.logTail(), { cause: error });
+  });
+  await until("the API server", () => kubectl("get", "--raw=/readyz"));
+}
+
+function create(items: object[], ...flags: string[]) {
+  const file = join(dir, `${randomUUID()}.json`);
+  writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+  return kubectl("create", "-f", file, ...flags);
+}
+
+const podOf = (kind: string) => stored[kind].spec.template;
+const containerOf = (kind: string) => podOf(kind).spec.containers[0];
+
+/** Starts a container's command with its environment alone. */
+function startContainer(kind: string, changes = {}): Promise<Child> {
+  const { command, env } = containerOf(kind);
+  const values = env.map(({ name, value, valueFrom }) => {
+    if (valueFrom?.fieldRef) return [name, `stocklock-${randomUUID()}`];
+    return [name, value ?? secret[valueFrom.secretKeyRef.key]];
+  });
+  return start(command[0], command.slice(1), { PATH: process.env.PATH, ...Object.fromEntries(values), ...changes });
+}
+
+async function startPod(changes = {}) {
+  const port = await freePort();
+  const url = `http://${LOOPBACK}:${port}`;
+  const child = await startContainer("Deployment", { HOST: LOOPBACK, PORT: String(port), ...changes });
+  onTestFinished(() => kill([child]));
+  const probe = (name: string) => httpStatus(url + containerOf("Deployment")[`${name}Probe`].httpGet.path);
+  const probes = () => Promise.all(["startup", "liveness", "readiness"].map(probe));
+  const passes = (name: string) => until(`the ${name} probe`, async () => (await probe(name)) === 200);
+  return { ...child, port, probes, passes, api: client(url, secret.ADMIN_TOKEN) };
+}
+
+beforeAll(async () => {
+  await startApiServer();
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await create([
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", labels } },
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } },
+  ]);
+  const { stdout } = await kubectl("apply", "-k", "deploy/kubernetes", "--warnings-as-errors", "-o", "json");
+  stored = Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.kind, item]));
+
+  redis = await startRedis({ dir });
+  const mysqlUrl = await newDatabase();
+  Object.assign(secret, { REDIS_URL: redis.url, MYSQL_URL: mysqlUrl, MIGRATE_MYSQL_URL: mysqlUrl });
+});
+
+afterAll(() => Promise.all([kill(children), redis?.kill()]));
+
+test("Pod Security `restricted` admits both pods, and refuses one without its securityContext", async () => {
+  const pod = (name: string, spec: object) => ({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec });
+  await create([pod("node", podOf("Deployment").spec), pod("migrate", podOf("Job").spec)]);
+  const careless = pod("careless", { ...podOf("Deployment").spec, securityContext: {} });
+  await expect(create([careless])).rejects.toThrow("violates PodSecurity");
+  await kill(children);
+});
+
+test("the Service and the budget select the nodes and not the Job, and a stop fits in the grace period", () => {
+  for (const selector of [stored.Service.spec.selector, stored.PodDisruptionBudget.spec.selector.matchLabels]) {
+    expect(podOf("Deployment").metadata.labels).toMatchObject(selector);
+    expect(podOf("Job").metadata.labels).not.toMatchObject(selector);
+  }
+  const drainMs = Number(containerOf("Deployment").env.find(({ name }) => name === "DRAIN_MS").value);
+  expect(podOf("Deployment").spec.terminationGracePeriodSeconds * 1000).toBeGreaterThan(drainMs + 5000 + 3000);
+  expect(stored.Deployment.spec.strategy.rollingUpdate.maxUnavailable).toBe(0);
+});
+
+test("the Job migrates", async () => {
+  const job = await startContainer("Job");
+  expect(await job.ended, job.logTail()).toBe("exit code 0");
+  expect(job.logTail()).toContain("The schema is current.");
+});
+
+test("an outage of Redis or MySQL leaves a pod in service, and a new pod waits for Redis", async () => {
+  const mysql = await cableTo(secret.MYSQL_URL);
+  const pod = await startPod({ MYSQL_URL: mysql.url });
+  await pod.passes("readiness");
+  const sku = await pod.api.newItem(5);
+
+  await redis.kill();
+  const late = await startPod();
+  expect((await pod.api.get("/actuator/health/readiness")).status).toBe(503);
+  expect(await pod.probes()).toEqual([200, 200, 200]);
+  expect(await pod.api.item(sku)).toMatchObject({ remaining: 5 });
+  await late.passes("startup");
+  expect(await late.probes()).toEqual([200, 200, 503]);
+
+  await redis.start();
+  await late.passes("readiness");
+  expect((await late.api.buy({ sku })).status).toBe(200);
+
+  await mysql.close();
+  expect((await pod.api.get("/actuator/health")).body.components.db.status).toBe("DOWN");
+  expect(await pod.probes()).toEqual([200, 200, 200]);
+});
+
+test("a rolling update fails no request behind a balancer that does not retry", async () => {
+  const old = await startPod({ DRAIN_MS: "2000" });
+  await old.passes("readiness");
+  const sku = await old.api.newItem(1_000_000);
+
+  // Like a Service, it picks a pod for each connection, and leaves open connections where they are.
+  let target = old.port;
+  const balancer = createServer((socket) => pipeline(socket, connect(target, LOOPBACK), socket, () => {}));
+  await once(balancer.listen(0, LOOPBACK), "listening");
+  onTestFinished(() => void balancer.close());
+  const shop = client(`http://${LOOPBACK}:${(balancer.address() as AddressInfo).port}`, secret.API_TOKEN);
+
+  const next = await startPod();
+  await next.passes("readiness");
+  const outcomes: unknown[] = [];
+  let buying = true;
+  const buyers = times(4, async () => {
+    while (buying) outcomes.push(await shop.buy({ sku }).then(({ status }) => status, String));
+  });
+  const moreSales = (from = outcomes.length) => until("more sales", () => outcomes.length >= from + 12);
+  try {
+    await moreSales();
+    old.signal("SIGTERM");
+    // The balancer learns of it late.
+    await until("the old pod to drain", async () => (await old.probes())[2] === 503);
+    await moreSales();
+    expect((await old.api.get(`/items/${sku}`)).headers.get("connection")).toBe("close");
+    target = next.port;
+    expect(await old.ended).toBe("exit code 0");
+    await moreSales();
+  } finally {
+    buying = false;
+    await buyers;
+  }
+  expect(new Set(outcomes)).toEqual(new Set([200]));
+  expect(await next.api.item(sku)).toMatchObject({ remaining: 1_000_000 - outcomes.length });
+});
