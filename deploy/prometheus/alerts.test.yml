@@ -12,7 +12,11 @@ tests:
     promql_expr_test:
       - { expr: &firing 'count by (alertname, receiver) (ALERTS{alertstate="firing"})', eval_time: 2m, exp_samples: [] }
       - { expr: *firing, eval_time: 3m, exp_samples: [] }
-      - { expr: *firing, eval_time: 5m, exp_samples: &cannot [{ labels: '{alertname="StocklockCannotSell"}', value: 1 }] }
+      - {
+          expr: *firing,
+          eval_time: 5m,
+          exp_samples: &cannot [{ labels: '{alertname="StocklockCannotSell"}', value: 1 }],
+        }
       - { expr: *firing, eval_time: 8m, exp_samples: [] }
       - { expr: *firing, eval_time: 12m, exp_samples: *cannot } # no scrape succeeds
       - { expr: *firing, eval_time: 25m, exp_samples: *cannot } # no node is left to scrape
@@ -24,7 +28,11 @@ tests:
       - { series: 'stocklock_redis_degraded{job="stocklock", instance="a"}', values: 0 1 0 1 1 1 0 }
     promql_expr_test:
       - { expr: *firing, eval_time: 1m, exp_samples: [] }
-      - { expr: *firing, eval_time: 5m, exp_samples: [{ labels: '{alertname="StocklockSellingWithoutLock"}', value: 1 }] }
+      - {
+          expr: *firing,
+          eval_time: 5m,
+          exp_samples: [{ labels: '{alertname="StocklockSellingWithoutLock"}', value: 1 }],
+        }
       - { expr: *firing, eval_time: 6m, exp_samples: [] }
 
   - name: slow sales, not hidden by refusals, and not caused by readers who wait
