@@ -129,6 +129,29 @@ test("if the stock has changed since the form was opened, setting a count says s
   await shows(".tiles strong").toBe("46|46|4|0");
 });
 
+test("an edit neither undoes a colleague's archiving, nor overwrites their change of what an item uses", async () => {
+  const [sku, part] = [await api.newItem(10), await api.newItem(10)];
+  // A hidden page does not read the item again by itself.
+  const prepare = (page) => page.addInitScript(() => Object.defineProperty(document, "hidden", { value: true }));
+  const { shows, press, type } = await openItem(sku, { prepare });
+  await press("Rename");
+  await type("Name", "Too late");
+  await api.call("DELETE", `/items/${sku}`);
+  await press("Save");
+  await shows(ERROR).toContain("Someone has just archived");
+  expect(await api.item(sku)).toMatchObject({ archived: true, name: null });
+  await press("Close");
+
+  await press("Edit uses");
+  await api.set(sku, { uses: [{ sku: part, quantity: 2 }] });
+  await press("Save");
+  await shows(ERROR).toContain(`each unit now also takes 2 of “${part}”`);
+  expect((await api.item(sku)).uses).toHaveLength(1);
+  await press("Save");
+  await shows(".notice").toContain("is saved");
+  expect((await api.item(sku)).uses).toEqual([]);
+});
+
 test("rules are typed and shown in the browser's zone; a sale is closed now, archived and brought back", async () => {
   const sku = await api.newItem(3);
   const { shows, press, type, card, isAccessible } = await openItem(sku, { colorScheme: "dark" });

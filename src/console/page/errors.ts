@@ -4,6 +4,9 @@ import { count, figure, timeWithZone } from "./format.js";
 /** A mistake that the page found itself. Its message is for the user. */
 export class InputError extends Error {}
 
+/** Someone else has changed what a form shows. Its message is for the user. */
+export class ConflictError extends Error {}
+
 const TRY_AGAIN = "Try again in a moment.";
 
 const WORDS: Partial<Record<ErrorCode, (error: StocklockError) => string>> = {
@@ -48,7 +51,7 @@ const FIELD_NAMES: Record<string, string> = {
 
 /** An error in the words of the page's user. */
 export function explain(error: unknown): string {
-  if (error instanceof InputError) return error.message;
+  if (error instanceof InputError || error instanceof ConflictError) return error.message;
   if (!(error instanceof StocklockError)) return `The page could not do that. ${TRY_AGAIN}`;
   if (error.refundable !== undefined) return "Some of that has been refunded already. Look at the order again.";
   return WORDS[error.code]?.(error) ?? inFormWords(error.detail);

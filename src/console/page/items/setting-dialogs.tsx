@@ -9,6 +9,7 @@ import { serviceNow } from "../session.js";
 import { type Action, ActionDialog } from "../ui/action-dialog.js";
 import { TextField } from "../ui/fields.js";
 import { writeOnce } from "../write.js";
+import { readBeforeEdit } from "./read-before-edit.js";
 import { RuleFields, rulesInWords, useRuleFields } from "./rule-fields.js";
 import type { ItemDialogProps } from "./stock-dialogs.js";
 
@@ -20,6 +21,7 @@ export function Rename({ item: { sku, name: before }, onClose }: ItemDialogProps
     return {
       effect: `This gives “${sku}” the name “${name}”.`,
       async perform() {
+        await readBeforeEdit(sku);
         await writeOnce(["rename", sku, name], (options) => shop.value.setItem(sku, { name }, options));
         return `“${sku}” is now called “${name}”.`;
       },

@@ -8,6 +8,7 @@ import { parseCount } from "../parse.js";
 import { type Action, ActionDialog } from "../ui/action-dialog.js";
 import { Radios, TextField } from "../ui/fields.js";
 import { writeOnce } from "../write.js";
+import { readBeforeEdit } from "./read-before-edit.js";
 
 export interface ItemDialogProps {
   item: Item;
@@ -54,6 +55,7 @@ export function SetCount({ item, onClose }: ItemDialogProps): VNode {
     return {
       effect: `This changes the stock of ${itemLabel(item)} from ${figure(seen.value)} to ${after}.`,
       async perform() {
+        await readBeforeEdit(item.sku);
         try {
           const { remaining } = await writeOnce(["set", item.sku, change], (options) =>
             shop.value.setItem(item.sku, change, options),

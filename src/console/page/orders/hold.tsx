@@ -6,13 +6,12 @@ import { figure, timeWithZone } from "../format.js";
 import { may } from "../session.js";
 import { ActionDialog } from "../ui/action-dialog.js";
 import { DialogButton } from "../ui/dialog.js";
-import { ItemLink, Link } from "../ui/link.js";
+import { Link } from "../ui/link.js";
 import { Badge, Card, Facts, Screen } from "../ui/screen.js";
 import { Loaded } from "../ui/states.js";
-import { Table } from "../ui/table.js";
 import { useLoad } from "../ui/use-load.js";
 import { writeOnce } from "../write.js";
-import { HistoryCard, linesInWords, type Named, partyFacts, withNames } from "./parts.js";
+import { HistoryCard, LinesCard, linesInWords, type Named, partyFacts, withNames } from "./parts.js";
 import { HOLD_STATUS } from "./status.js";
 
 /** A hold ends by itself. */
@@ -63,16 +62,10 @@ function Details({ hold, lines }: Found): VNode {
   return (
     <>
       <div class="pair">
-        <Card title="Lines">
-          <Table
-            label="Lines"
-            rows={lines}
-            columns={[
-              { title: "Item", cell: (line) => <ItemLink {...line} /> },
-              { title: "Units", kind: "figure", cell: ({ quantity }) => figure(quantity) },
-            ]}
-          />
-        </Card>
+        <LinesCard
+          lines={lines}
+          figures={[{ title: "Units", kind: "figure", cell: ({ quantity }) => figure(quantity) }]}
+        />
         <Card title="Details">
           <Facts facts={facts} />
         </Card>

@@ -5,12 +5,11 @@ import { shop } from "../api.js";
 import { figure, timeWithZone } from "../format.js";
 import { may } from "../session.js";
 import { DialogButton } from "../ui/dialog.js";
-import { ItemLink, Link } from "../ui/link.js";
+import { Link } from "../ui/link.js";
 import { Badge, Card, Facts, Screen } from "../ui/screen.js";
 import { Loaded } from "../ui/states.js";
-import { Table } from "../ui/table.js";
 import { useLoad } from "../ui/use-load.js";
-import { HistoryCard, type Named, partyFacts, withNames } from "./parts.js";
+import { HistoryCard, LinesCard, type Named, partyFacts, withNames } from "./parts.js";
 import { Refund } from "./refund.js";
 import { orderStatus } from "./status.js";
 
@@ -47,17 +46,13 @@ function Details({ order, lines }: { order: Order; lines: Named<OrderLine>[] }):
   return (
     <>
       <div class="pair">
-        <Card title="Lines">
-          <Table
-            label="Lines"
-            rows={lines}
-            columns={[
-              { title: "Item", cell: (line) => <ItemLink {...line} /> },
-              { title: "Bought", kind: "figure", cell: ({ quantity }) => figure(quantity) },
-              { title: "Refunded", kind: "figure", cell: ({ cancelledQuantity }) => figure(cancelledQuantity) },
-            ]}
-          />
-        </Card>
+        <LinesCard
+          lines={lines}
+          figures={[
+            { title: "Bought", kind: "figure", cell: ({ quantity }) => figure(quantity) },
+            { title: "Refunded", kind: "figure", cell: ({ cancelledQuantity }) => figure(cancelledQuantity) },
+          ]}
+        />
         <Card title="Details">
           <Facts facts={{ ...partyFacts("orders", order), Placed: timeWithZone(createdAt), "From the hold": hold }} />
         </Card>

@@ -7,7 +7,7 @@ import { readItems } from "../items/sale-state.js";
 import { ItemLink, Link } from "../ui/link.js";
 import { Card } from "../ui/screen.js";
 import { Loaded } from "../ui/states.js";
-import { Table } from "../ui/table.js";
+import { type Column, Table } from "../ui/table.js";
 import { useLoad } from "../ui/use-load.js";
 import { EntryEvent } from "./entry-event.js";
 
@@ -44,6 +44,16 @@ export function partyFacts(
     Buyer: buyer ? <Link to={{ page, by: "buyer", for: buyer }}>{buyer}</Link> : "Not given",
     Reference: reference ? <Link to={{ page, by: "reference", for: reference }}>{reference}</Link> : "Not given",
   };
+}
+
+/** Each line's item, and then the given figures. */
+export function LinesCard<L extends Line>(props: { lines: Named<L>[]; figures: Column<Named<L>>[] }): VNode {
+  const item: Column<Named<L>> = { title: "Item", cell: (line) => <ItemLink {...line} /> };
+  return (
+    <Card title="Lines">
+      <Table label="Lines" rows={props.lines} columns={[item, ...props.figures]} />
+    </Card>
+  );
 }
 
 export function HistoryCard({ of }: { of: { orderId: string } | { holdId: string } }): VNode {
