@@ -1,9 +1,9 @@
 // Baskets, beside a transaction of sorted conditional UPDATEs.
 import { programOf } from "../src/lab/strategies.js";
 import { type Context, wanted } from "./context.js";
-import { type Counter, openCounter, PLENTY, skusOf } from "./counter.js";
 import { cells, printTable, ratio } from "./figures.js";
 import { checkOut, type Load } from "./load.js";
+import { openStockedShop, PLENTY, type StockedShop, skusOf } from "./stocked-shop.js";
 import { takeTurns } from "./turns.js";
 
 // Each # is the number of an item. The hot item sorts last, so the transaction keeps its row locked as briefly as it can.
@@ -24,8 +24,8 @@ const LOADS: Record<string, Load & { title: string; lines: string[]; viaUses?: b
 export async function baskets(context: Context): Promise<void> {
   const loads = wanted(context, LOADS);
   if (loads.length === 0 && !context.isWanted("checkout")) return;
-  const product = await context.usualCounter();
-  const rival = await openCounter(context, programOf("sql"));
+  const product = await context.usualShop();
+  const rival = await openStockedShop(context, programOf("sql"));
   for (const shop of [product, rival]) await shop.stock([HOT], PLENTY);
   await product.prepare(SIZES);
   for (const sku of skusOf(SIZES)) await put(product, sku, { uses: [{ sku: HOT }] });
@@ -44,12 +44,16 @@ export async function baskets(context: Context): Promise<void> {
       ratio(own.runs, runs, "rate"),
       ratio(own.runs, runs, "p99"),
     ]);
-    printTable(title, ["Strategy", "Baskets/s", "p50 ms", "p99 ms", "stocklock's rate against it", "Its p99"], rows);
+    printTable(
+      title,
+      ["Strategy", "Baskets/s", "p50 ms", "p99 ms", "stocklock's rate compared with it", "Its p99"],
+      rows,
+    );
   }
   if (context.isWanted("checkout")) await wholeCheckout(product);
 }
 
-async function wholeCheckout(shop: Counter): Promise<void> {
+async function wholeCheckout(shop: StockedShop): Promise<void> {
   const load = { prefix: "pair", items: 12 };
   await put(shop, "sneaker", { unlimited: true, rules: { limitPerBuyer: 1 } });
   for (const sku of skusOf(load)) await put(shop, sku, { remaining: PLENTY, uses: [{ sku: "sneaker" }] });
@@ -61,7 +65,7 @@ async function wholeCheckout(shop: Counter): Promise<void> {
   );
 }
 
-async function put({ url, adminToken }: Counter, sku: string, body: object): Promise<void> {
+async function put({ url, adminToken }: StockedShop, sku: string, body: object): Promise<void> {
   const headers = { authorization: `Bearer ${adminToken}`, "content-type": "application/json" };
   const response = await fetch(`${url}/items/${sku}`, { method: "PUT", headers, body: JSON.stringify(body) });
   if (!response.ok) throw new Error(`Could not set up ${sku}: ${await response.text()}`);

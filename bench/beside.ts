@@ -4,10 +4,10 @@ import { addHeldItems, addOrders } from "../src/lab/bulk.js";
 import { atPrompt } from "../src/lab/sql.js";
 import { until } from "../src/stack/until.js";
 import { type Context, wanted } from "./context.js";
-import { type Counter, PLENTY } from "./counter.js";
 import { cells, figure, median, printTable, ratio, spread } from "./figures.js";
 import { buy, type Load, poll, type Run } from "./load.js";
 import { ENTRIES } from "./size.js";
+import { PLENTY, type StockedShop } from "./stocked-shop.js";
 import { type Contenders, type Results, takeTurns, warmUp } from "./turns.js";
 
 type Extra = "reads" | "shed" | "backAfter" | "reportSeconds";
@@ -32,13 +32,13 @@ const LOADS = {
 export async function beside(context: Context): Promise<void> {
   const loads = wanted(context, LOADS);
   if (loads.length === 0) return;
-  const shop = await context.usualCounter();
+  const shop = await context.usualShop();
   await shop.stock(["other"], PLENTY);
   await warmUp(() => shop.sell(HOT), 2);
   for (const load of loads) await load(shop);
 }
 
-async function besidePollers(shop: Counter): Promise<void> {
+async function besidePollers(shop: StockedShop): Promise<void> {
   const place = async (path: string) =>
     (await (await fetch(`${shop.url}${path}?sku=other`, { method: "POST" })).json()) as Record<string, string>;
   const [{ orderId }, { holdId }] = [await place("/stock/decrement"), await place("/holds")];
@@ -46,7 +46,7 @@ async function besidePollers(shop: Counter): Promise<void> {
   await besideReaders(shop, 200, paths);
 }
 
-async function besideSearchers(shop: Counter): Promise<void> {
+async function besideSearchers(shop: StockedShop): Promise<void> {
   await addOrders(shop.mysqlUrl, { sku: "other", count: REFERENCE_ORDERS, reference: "bulk" });
   await besideReaders(shop, 40, {
     "an item": "/items/other",
@@ -54,7 +54,7 @@ async function besideSearchers(shop: Counter): Promise<void> {
   });
 }
 
-async function besideReaders(shop: Counter, connections: number, paths: Record<string, string>): Promise<void> {
+async function besideReaders(shop: StockedShop, connections: number, paths: Record<string, string>): Promise<void> {
   const contenders: Contenders<BesideRun> = {};
   for (const [name, path] of Object.entries(paths)) {
     await warmUp(() => poll(shop.url + path, { connections, seconds: 1 }), 1);
@@ -67,7 +67,7 @@ async function besideReaders(shop: Counter, connections: number, paths: Record<s
   report(`beside ${connections} readers`, "They ask for", runs, { "Reads/s": "reads", "Reads with 503/s": "shed" });
 }
 
-async function besideExpiry(shop: Counter): Promise<void> {
+async function besideExpiry(shop: StockedShop): Promise<void> {
   let batch = 0;
   const expiring = (items: number) => () => sellDuringExpiry(shop, `due${++batch}-`, items);
   const contenders = { "no item": () => shop.sell(HOT), "500 items": expiring(500), "5,000 items": expiring(5000) };
@@ -77,7 +77,7 @@ async function besideExpiry(shop: Counter): Promise<void> {
 }
 
 /** The rate is that from the first expiry until all the stock is back. */
-async function sellDuringExpiry(shop: Counter, prefix: string, items: number): Promise<BesideRun> {
+async function sellDuringExpiry(shop: StockedShop, prefix: string, items: number): Promise<BesideRun> {
   const dueAt = Date.now() + EXPIRY_LEAD_MS + items / 10;
   await addHeldItems(shop.mysqlUrl, prefix, items, dueAt);
   return atPrompt(shop.mysqlUrl, async (sql) => {
@@ -102,7 +102,7 @@ async function sellDuringExpiry(shop: Counter, prefix: string, items: number): P
   });
 }
 
-async function withRegularBuyer(shop: Counter): Promise<void> {
+async function withRegularBuyer(shop: StockedShop): Promise<void> {
   const headers = { authorization: `Bearer ${shop.adminToken}` };
   await shop.stock(["limited1"], PLENTY);
   const limited = await fetch(`${shop.url}/items/limited1/rules?limitPerBuyer=1000000`, { method: "PUT", headers });
@@ -118,7 +118,7 @@ async function withRegularBuyer(shop: Counter): Promise<void> {
   report("with a limit per buyer", "Buyers", await takeTurns(contenders, NO_WARM_UP));
 }
 
-async function besideReports(shop: Counter): Promise<void> {
+async function besideReports(shop: StockedShop): Promise<void> {
   await addOrders(shop.mysqlUrl, { sku: "other", count: ENTRIES });
   async function timeReport(): Promise<number> {
     const startedAt = performance.now();

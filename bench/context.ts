@@ -1,5 +1,5 @@
 import type { Workbench } from "../src/lab/workbench.js";
-import type { Counter } from "./counter.js";
+import type { StockedShop } from "./stocked-shop.js";
 
 /** Where servers are started, and how they are stopped later. */
 export interface Site {
@@ -14,7 +14,7 @@ export interface Context extends Site {
   chart?: string;
   isWanted(load: string): boolean;
   /** stocklock at its defaults. It is new, except in the short mode, where the suites share one. */
-  usualCounter(): Promise<Counter>;
+  usualShop(): Promise<StockedShop>;
 }
 
 /** The entries of `loads` that the command line asks for. */

@@ -6,9 +6,9 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../src/stack/until.js";
 import type { Context } from "./context.js";
-import { type Counter, checkout, openCounter } from "./counter.js";
 import { cells, percentile, printTable, ratio } from "./figures.js";
 import type { Run } from "./load.js";
+import { checkout, openStockedShop, type StockedShop } from "./stocked-shop.js";
 import { takeTurns } from "./turns.js";
 
 type EventsRun = Run & Partial<Record<"behind" | "read" | "delivered", number>>;
@@ -26,8 +26,8 @@ export async function events(context: Context): Promise<void> {
     WEBHOOK_URL: await receiver(context, delivered),
     WEBHOOK_SECRET: `whsec_${randomBytes(24).toString("base64")}`,
   };
-  const [plain, attached] = [await context.usualCounter(), await openCounter(context, { env })];
-  const other = context.against && (await openCounter(context, checkout(context.against)));
+  const [plain, attached] = [await context.usualShop(), await openStockedShop(context, { env })];
+  const other = context.against && (await openStockedShop(context, checkout(context.against)));
   const stop = new AbortController();
   context.defer(() => stop.abort());
 
@@ -82,7 +82,7 @@ async function receiver({ defer }: Context, delays: Delays): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
 }
 
-async function follow({ url, adminToken }: Counter, delays: Delays, signal: AbortSignal): Promise<void> {
+async function follow({ url, adminToken }: StockedShop, delays: Delays, signal: AbortSignal): Promise<void> {
   const options = { headers: { authorization: `Bearer ${adminToken}` } };
   for (let after = ""; !signal.aborted; ) {
     const page = await fetch(`${url}/events?limit=1000&wait=2${after}`, options)

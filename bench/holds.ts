@@ -6,10 +6,10 @@ import { type Core, createCore } from "../src/node/core.js";
 import { readSettings } from "../src/settings/settings.js";
 import { packageFile } from "../src/stack/files.js";
 import type { Context } from "./context.js";
-import { type Counter, checkout, openCounter, PLENTY } from "./counter.js";
 import { cells, column, figure, printTable, ratio } from "./figures.js";
 import { buy, type Run } from "./load.js";
 import { ENTRIES } from "./size.js";
+import { checkout, openStockedShop, PLENTY, type StockedShop } from "./stocked-shop.js";
 import { takeTurns } from "./turns.js";
 
 const HOLDS = Math.round(ENTRIES / 10);
@@ -17,11 +17,11 @@ const [prefix, sku] = ["top", "top1"];
 
 export async function holds(context: Context): Promise<void> {
   const { defer, against } = context;
-  const [fresh, full] = [await context.usualCounter(), await openCounter(context)];
+  const [fresh, full] = [await context.usualShop(), await openStockedShop(context)];
   const shops = Object.entries({
     "A new database": fresh,
     [`${figure(ENTRIES)} entries, ${figure(HOLDS)} live holds`]: full,
-    ...(against && { "The other checkout": await openCounter(context, checkout(against)) }),
+    ...(against && { "The other checkout": await openStockedShop(context, checkout(against)) }),
   });
   for (const [, shop] of shops) await shop.stock([sku], PLENTY);
   const { mysqlUrl, redisUrl } = full;
@@ -31,9 +31,9 @@ export async function holds(context: Context): Promise<void> {
   const { stock } = core;
   await submitMany(ENTRIES - HOLDS, (n, caller) => stock.sell({ sku, buyer: `buyer-${n}` }, caller));
   await submitMany(HOLDS, (n, caller) => stock.placeHold({ sku, buyer: `holder-${n}`, ttlSeconds: 86_400 }, caller));
-  const sell = (shop: Counter) => () => buy(shop.url, { prefix });
+  const sell = (shop: StockedShop) => () => buy(shop.url, { prefix });
   const results = await takeTurns(Object.fromEntries(shops.map(([name, shop]) => [name, sell(shop)])));
-  const lapse = await lapseTogether(core, sell(full));
+  const expiry = await expireTogether(core, sell(full));
 
   const rows = results.map(({ name, runs }) => [
     name,
@@ -41,8 +41,13 @@ export async function holds(context: Context): Promise<void> {
     ratio(runs, results[0].runs, "rate"),
     figure(Math.max(...column(runs, "max"))),
   ]);
-  const lapsed = [`All lapse at once (back in ${figure(lapse.seconds)} s)`, figure(lapse.rate), "", figure(lapse.max)];
-  printTable("One hot item, with holds", ["State", "Orders/s", "Ratio", "Slowest answer, ms"], [...rows, lapsed]);
+  const expiryRow = [
+    `All expire at once (back in ${figure(expiry.seconds)} s)`,
+    figure(expiry.rate),
+    "",
+    figure(expiry.max),
+  ];
+  printTable("One hot item, with holds", ["State", "Orders/s", "Ratio", "Slowest answer, ms"], [...rows, expiryRow]);
 
   const commands: string[][] = [];
   for (const name of ["audit", "ledger"]) commands.push([name, ...(await measureCommand(name, mysqlUrl))]);
@@ -63,9 +68,9 @@ async function submitMany(
   await Promise.all(Array.from({ length: 1000 }, submitter));
 }
 
-type Lapse = Pick<Run, "seconds" | "rate" | "max">;
+type MassExpiry = Pick<Run, "seconds" | "rate" | "max">;
 
-async function lapseTogether({ database, stock }: Core, sell: () => Promise<Run>): Promise<Lapse> {
+async function expireTogether({ database, stock }: Core, sell: () => Promise<Run>): Promise<MassExpiry> {
   await database.query("UPDATE stock_holds SET expires_at = UTC_TIMESTAMP(3)");
   await database.query("UPDATE lock_test SET next_due = UTC_TIMESTAMP(3)");
   const [start, runs] = [performance.now(), [await sell()]];

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { startRedis } from "../src/stack/redis.js";
 import { type Context, wanted } from "./context.js";
 import { cells, printTable, ratio } from "./figures.js";
+import { type LockLoad, type LockRun, type WorkerGroup, workerGroup } from "./lock-group.js";
 import { LIBRARIES } from "./lock-libraries.js";
-import { type LockLoad, type LockRun, type Team, teamOf } from "./lock-team.js";
 import { IS_SMOKE } from "./size.js";
 import { type Results, takeTurns } from "./turns.js";
 
@@ -22,12 +22,12 @@ export async function lock(context: Context): Promise<void> {
   const { bench, defer, isWanted, against } = context;
   const redis = await startRedis({ dir: join(bench.dir, "redis") });
   defer(() => redis.stop());
-  const own = teamOf(context, redis, OWN);
-  const teams = new Map([[OWN, own]]);
-  if (against) teams.set(OTHER, teamOf(context, redis, OTHER, against));
-  for (const name of RIVALS) teams.set(name, teamOf(context, redis, name));
+  const own = workerGroup(context, redis, OWN);
+  const groups = new Map([[OWN, own]]);
+  if (against) groups.set(OTHER, workerGroup(context, redis, OTHER, against));
+  for (const name of RIVALS) groups.set(name, workerGroup(context, redis, name));
   const race = (load: LockLoad) =>
-    takeTurns(Object.fromEntries([...teams].map(([name, team]) => [name, () => team(load)])), ONE_WARM_UP);
+    takeTurns(Object.fromEntries([...groups].map(([name, group]) => [name, () => group(load)])), ONE_WARM_UP);
 
   for (const { title, ...load } of wanted(context, LOADS)) reportWaits(title, await race(load));
   if (isWanted("single")) reportLatency(await race({ callers: 1, holdMs: 0 }));
@@ -42,7 +42,11 @@ function reportWaits(title: string, results: Results<LockRun>): void {
     ratio(own.runs, runs, "rate"),
     ratio(own.runs, runs, "p99"),
   ]);
-  printTable(title, ["Library", "Grants/s", "p99 wait, ms", "Gave up", `${OWN}'s rate against it`, "Its p99"], rows);
+  printTable(
+    title,
+    ["Library", "Grants/s", "p99 wait, ms", "Gave up", `${OWN}'s rate compared with it`, "Its p99"],
+    rows,
+  );
 }
 
 function reportLatency(results: Results<LockRun>): void {
@@ -52,12 +56,20 @@ function reportLatency(results: Results<LockRun>): void {
     ...cells(runs, "rate", "wholeP50", "wholeP99"),
     ...(["rate", "wholeP50", "wholeP99"] as const).map((field) => ratio(own.runs, runs, field)),
   ]);
-  const head = ["Library", "Grants/s", "Median, ms", "p99, ms", `${OWN}'s rate against it`, "Its median", "Its p99"];
+  const head = [
+    "Library",
+    "Grants/s",
+    "Median, ms",
+    "p99, ms",
+    `${OWN}'s rate compared with it`,
+    "Its median",
+    "Its p99",
+  ];
   printTable("One caller, from asking until the release is done", head, rows);
 }
 
-async function crowd(team: Team): Promise<void> {
-  const crowds = [102, 10_002].map((callers) => [callers, () => team({ callers, holdMs: 0 })] as const);
+async function crowd(group: WorkerGroup): Promise<void> {
+  const crowds = [102, 10_002].map((callers) => [callers, () => group({ callers, holdMs: 0 })] as const);
   const results = await takeTurns(Object.fromEntries(crowds), ONE_WARM_UP);
   const rows = results.map(({ name, runs }) => [name, ...cells(runs, "rate", "commandsPerGrant")]);
   printTable("Redis's work, the commands in scripts included", ["Waiters", "Grants/s", "Commands per grant"], rows);

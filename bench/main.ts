@@ -6,7 +6,6 @@ import { baskets } from "./baskets.js";
 import { beside } from "./beside.js";
 import { CleanUps, reportFailure } from "./clean-ups.js";
 import type { Context } from "./context.js";
-import { openCounter } from "./counter.js";
 import { events } from "./events.js";
 import { holds } from "./holds.js";
 import { lock } from "./lock.js";
@@ -14,6 +13,7 @@ import { sale } from "./sale.js";
 import { scale } from "./scale.js";
 import { newSite, siteWithin } from "./sites.js";
 import { soak } from "./soak.js";
+import { openStockedShop } from "./stocked-shop.js";
 
 type Suite = (context: Context) => Promise<void>;
 
@@ -42,7 +42,7 @@ console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.no
 
 const atTheEnd = new CleanUps();
 const shared = smoke || values["one-server"] ? await newSite(database, atTheEnd.defer) : undefined;
-const sharedCounter = smoke && shared ? await openCounter(shared) : undefined;
+const sharedShop = smoke && shared ? await openStockedShop(shared) : undefined;
 // What a failed suite left under way may fail too.
 process.on("unhandledRejection", reportFailure);
 
@@ -51,8 +51,8 @@ for (const { name, suite } of chosen) {
   const [startedAt, afterSuite] = [performance.now(), new CleanUps()];
   try {
     const site = shared ? siteWithin(shared, afterSuite.defer) : await newSite(database, afterSuite.defer);
-    const usualCounter = async () => sharedCounter ?? openCounter(site);
-    await suite({ ...site, against, chart, isWanted, usualCounter });
+    const usualShop = async () => sharedShop ?? openStockedShop(site);
+    await suite({ ...site, against, chart, isWanted, usualShop });
   } catch (error) {
     console.log(`\nThe suite ${name} failed.`);
     reportFailure(error);

@@ -6,13 +6,13 @@ import { barCharts, type Panel } from "../src/lab/chart.js";
 import { openShop } from "../src/lab/shop.js";
 import { programOf, strategyNamed } from "../src/lab/strategies.js";
 import { type Context, wanted } from "./context.js";
-import { type Counter, checkout, openCounter, type StockedLoad } from "./counter.js";
 import { cells, column, median, printTable, ratio } from "./figures.js";
 import { buy, type Run } from "./load.js";
 import { NODES } from "./size.js";
+import { checkout, openStockedShop, type StockedLoad, type StockedShop } from "./stocked-shop.js";
 import { type Contenders, takeTurns } from "./turns.js";
 
-type Seller = Pick<Counter, "sell">;
+type Seller = Pick<StockedShop, "sell">;
 
 const [EMPTY, TUNED] = ["empty handler", "empty handler, tuned"];
 const [WATCHED, OTHER] = ["stocklock, watched", "the other checkout"];
@@ -25,16 +25,16 @@ const LOADS: Record<string, StockedLoad & { title: string; rivals: string[] }> =
   gone: { title: "Sold out", prefix: "gone", stock: 0, expected: [409], rivals: [EMPTY, TUNED] },
   unknown: { title: "Unknown SKUs", prefix: "no", items: 10_000, stock: null, expected: [404], rivals: [EMPTY, TUNED] },
   alone: { title: "One client", prefix: "alone", connections: 1, rivals: ["sql", "redis-stock"] },
-  dashboard: { title: "One hot item, with the dashboard open", prefix: "hot", rivals: [WATCHED] },
+  dashboard: { title: "One hot item, with the console open", prefix: "hot", rivals: [WATCHED] },
 };
 
 export async function sale(context: Context): Promise<void> {
   const { against, chart } = context;
   const loads = wanted(context, LOADS);
   if (loads.length === 0) return;
-  const product = await context.usualCounter();
+  const product = await context.usualShop();
   const sellers = new Map<string, Seller>([[WATCHED, watched(product)]]);
-  if (against) sellers.set(OTHER, await openCounter(context, checkout(against)));
+  if (against) sellers.set(OTHER, await openStockedShop(context, checkout(against)));
   const panels: Panel[] = [];
 
   for (const { title, rivals, ...load } of loads) {
@@ -52,7 +52,7 @@ export async function sale(context: Context): Promise<void> {
       ...cells(runs, "rate", "p50", "p99"),
       ratio(own.runs, runs, "rate"),
     ]);
-    printTable(title, ["Strategy", "Answers/s", "p50 ms", "p99 ms", "stocklock's rate against it"], rows);
+    printTable(title, ["Strategy", "Answers/s", "p50 ms", "p99 ms", "stocklock's rate compared with it"], rows);
     const bars = results.map(({ name, runs }) => ({ label: name, value: median(column(runs, "rate")) }));
     panels.push({ title: `${title}: answers a second`, bars });
   }
@@ -62,18 +62,18 @@ export async function sale(context: Context): Promise<void> {
 function openRival(context: Context, name: string): Promise<Seller> {
   if (name === EMPTY) return emptyHandler(context, []);
   if (name === TUNED) return emptyHandler(context, ["tuned"]);
-  return openCounter(context, programOf(strategyNamed(name)));
+  return openStockedShop(context, programOf(strategyNamed(name)));
 }
 
 async function emptyHandler({ bench, defer }: Context, args: string[]): Promise<Seller> {
-  const script = fileURLToPath(new URL("nothing.js", import.meta.url));
+  const script = fileURLToPath(new URL("empty-handler.js", import.meta.url));
   const shop = await openShop(bench, { script, args, nodeCount: NODES });
   defer(() => shop.stop());
   return { sell: (load) => buy(shop.url, { ...load, expected: [200] }) };
 }
 
 /** Asks what the page asks, as often. A browser on this machine would measure the browser. */
-function watched({ url, adminToken, sell }: Counter): Seller {
+function watched({ url, adminToken, sell }: StockedShop): Seller {
   const get = (path: string) =>
     fetch(url + path, { headers: { authorization: `Bearer ${adminToken}` } }).then((r) => r.json());
   async function look(): Promise<void> {

@@ -4,9 +4,9 @@ import { metric } from "../src/lab/drills/drill.js";
 import { type FaultProxy, startProxy } from "../src/stack/proxy.js";
 import { startRedis } from "../src/stack/redis.js";
 import type { Context } from "./context.js";
-import { type Counter, openCounter } from "./counter.js";
 import { cells, printTable, ratio } from "./figures.js";
 import type { Run } from "./load.js";
+import { openStockedShop, type StockedShop } from "./stocked-shop.js";
 import { type Contenders, type Results, takeTurns } from "./turns.js";
 
 type CountedRun = Run & { roundSize: number };
@@ -15,32 +15,32 @@ export async function scale(context: Context): Promise<void> {
   if (context.isWanted("nodes")) {
     const contenders: Contenders<CountedRun> = {};
     for (const nodeCount of [3, 1, 9]) {
-      const counter = await openCounter(context, { nodeCount });
-      contenders[`${nodeCount} in all`] = () => sellAndCount(counter);
+      const shop = await openStockedShop(context, { nodeCount });
+      contenders[`${nodeCount} in all`] = () => sellAndCount(shop);
     }
     report("One hot item, by nodes", await takeTurns(contenders));
   }
   if (context.isWanted("delay")) {
-    const { counter, proxies } = await behindProxies(context);
+    const { shop, proxies } = await behindProxies(context);
     const delayedBy = (ms: number) => () => {
       for (const proxy of proxies) proxy.delay(ms);
-      return sellAndCount(counter);
+      return sellAndCount(shop);
     };
     const contenders = Object.fromEntries([0, 1, 5].map((ms) => [`${ms} ms`, delayedBy(ms)]));
     report("One hot item, by the time added to each round trip", await takeTurns(contenders));
   }
 }
 
-async function behindProxies(context: Context): Promise<{ counter: Counter; proxies: FaultProxy[] }> {
+async function behindProxies(context: Context): Promise<{ shop: StockedShop; proxies: FaultProxy[] }> {
   const { bench, defer } = context;
   const redis = await startRedis({ dir: join(bench.dir, "far-redis") });
   const [toRedis, toMysql] = [await startProxy(redis.port), await startProxy(bench.mysql.port)];
   defer(() => Promise.all([redis.stop(), toRedis.close(), toMysql.close()]));
-  const counter = await openCounter(context, { redisUrl: toRedis.inFrontOf(redis.url), viaMysql: toMysql.inFrontOf });
-  return { counter, proxies: [toRedis, toMysql] };
+  const shop = await openStockedShop(context, { redisUrl: toRedis.inFrontOf(redis.url), viaMysql: toMysql.inFrontOf });
+  return { shop, proxies: [toRedis, toMysql] };
 }
 
-async function sellAndCount({ nodes, sell }: Counter): Promise<CountedRun> {
+async function sellAndCount({ nodes, sell }: StockedShop): Promise<CountedRun> {
   const total = async (name: string) =>
     (await Promise.all(nodes.map((node) => metric(node, name)))).reduce((a, b) => a + b);
   const [commands, rounds] = [await total("round_size_sum"), await total("round_size_count")];

@@ -1,4 +1,4 @@
-// Ten minutes at 2,000 connections, with a short run at 200 after each minute to hold it against.
+// Ten minutes at 2,000 connections, with a short run at 200 after each minute for comparison.
 import type { NodeServer } from "../src/stack/node.js";
 import type { Context } from "./context.js";
 import { column, figure, printTable, ratio, spread } from "./figures.js";
@@ -12,7 +12,7 @@ const CROWD = CONNECTIONS * 10;
 const STEP_SECONDS = Math.min(60, Math.ceil(SOAK_SECONDS / 3));
 
 export async function soak(context: Context): Promise<void> {
-  const { nodes, sell } = await context.usualCounter();
+  const { nodes, sell } = await context.usualShop();
   await warmUp(() => sell({ ...HOT, seconds: 10 }), 1);
   const [heavy, usual, rows]: [Run[], Run[], string[][]] = [[], [], []];
   for (let done = 0; done < SOAK_SECONDS; done += STEP_SECONDS) {

@@ -1,4 +1,4 @@
-// A node whose Express handler does nothing: node nothing.js [tuned]
+// A node whose Express handler does nothing: node empty-handler.js [tuned]
 import express from "express";
 import { listen } from "../src/http/server.js";
 

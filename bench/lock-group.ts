@@ -12,10 +12,10 @@ export type LockLoad = Omit<Job, "seconds">;
 export type LockRun = Record<"rate" | "p99" | "failed" | "wholeP50" | "wholeP99" | "commandsPerGrant", number>;
 
 /** Runs a load on one library's processes. */
-export type Team = (load: LockLoad) => Promise<LockRun>;
+export type WorkerGroup = (load: LockLoad) => Promise<LockRun>;
 
 /** With `checkout`, the library is that checkout's lock. A process starts when a load first needs it. */
-export function teamOf({ defer }: Site, redis: RedisServer, library: string, checkout?: string): Team {
+export function workerGroup({ defer }: Site, redis: RedisServer, library: string, checkout?: string): WorkerGroup {
   const workers: ChildProcess[] = [];
 
   async function addWorker(): Promise<void> {
@@ -33,9 +33,9 @@ export function teamOf({ defer }: Site, redis: RedisServer, library: string, che
   return async (load) => {
     const size = Math.min(PROCESSES, load.callers);
     await Promise.all(Array.from({ length: size - workers.length }, addWorker));
-    const [team, before] = [workers.slice(0, size), await countCommands()];
-    for (const worker of team) worker.send({ ...load, callers: load.callers / size, seconds: SECONDS } satisfies Job);
-    const reports = await Promise.all(team.map((worker) => nextMessage<Report>(worker, library)));
+    const [group, before] = [workers.slice(0, size), await countCommands()];
+    for (const worker of group) worker.send({ ...load, callers: load.callers / size, seconds: SECONDS } satisfies Job);
+    const reports = await Promise.all(group.map((worker) => nextMessage<Report>(worker, library)));
     const grants = reports.flatMap((report) => report.grants);
     const wholeMs = reports.flatMap((report) => report.wholeMs);
     const gaveUpAfterMs = reports.flatMap((report) => report.gaveUpAfterMs);

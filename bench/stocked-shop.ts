@@ -11,7 +11,7 @@ export interface StockedLoad extends Load {
   stock?: number | null;
 }
 
-export interface Counter extends Shop {
+export interface StockedShop extends Shop {
   /** Stocks the load's items, unless that has been done. */
   prepare(load: StockedLoad): Promise<void>;
   /** Runs a load, and fails unless the stock in MySQL went down by what the buyers were told. */
@@ -24,7 +24,7 @@ export const skusOf = ({ prefix, items = 1 }: Load): string[] =>
 /** The nodes of another built checkout. */
 export const checkout = (folder: string): ShopOptions => ({ script: resolve(folder, "dist/cli/main.js") });
 
-export async function openCounter({ bench, defer }: Site, options: ShopOptions = {}): Promise<Counter> {
+export async function openStockedShop({ bench, defer }: Site, options: ShopOptions = {}): Promise<StockedShop> {
   const shop = await openShop(bench, { nodeCount: NODES, ...options });
   defer(() => shop.stop());
   const stocked = new Set<string>();
