@@ -53,6 +53,21 @@ tests:
       - { expr: *firing, eval_time: 10m, exp_samples: [] }
       - { expr: *firing, eval_time: 20m, exp_samples: [{ labels: '{alertname="StocklockSalesSlow"}', value: 1 }] }
 
+  - name: slow sales whose callers give up, not hidden by requests that go on to another node
+    interval: 1m
+    input_series:
+      - *up
+      - series: 'http_server_requests_seconds_bucket{job="stocklock", method="POST", uri="/holds", status="499", le="1"}'
+        values: 0x10
+      - series: 'http_server_requests_seconds_bucket{job="stocklock", method="POST", uri="/holds", status="499", le="5"}'
+        values: 0+10x10
+      - series: 'http_server_requests_seconds_bucket{job="stocklock", method="POST", uri="/holds", status="499", le="+Inf"}'
+        values: 0+10x10
+      - series: 'http_server_requests_seconds_bucket{job="stocklock", method="POST", uri="/holds", status="502", le="1"}'
+        values: 0+9000x10
+    promql_expr_test:
+      - { expr: *firing, eval_time: 10m, exp_samples: [{ labels: '{alertname="StocklockSalesSlow"}', value: 1 }] }
+
   - name: overdue holds, but not the usual short delay
     interval: 1m
     input_series:

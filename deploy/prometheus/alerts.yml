@@ -25,11 +25,12 @@ groups:
           summary: A node sells without the lock. The stock is safe, but sales are slower. Check Redis.
           runbook_url: docs/monitoring.md#selling-without-the-lock
 
-      # Refusals such as sold_out are fast, and would hide the slow sales.
+      # Refusals (4xx) and requests that go on to another node (502) are fast, and would hide the slow sales.
+      # 499 means that the caller stopped waiting.
       - alert: StocklockSalesSlow
         expr: >-
           histogram_quantile(0.99, sum by (job, le) (rate(http_server_requests_seconds_bucket{
-            method="POST", uri=~"/stock/decrement|/holds|/holds/.id./confirm", status!~"4.."
+            method="POST", uri=~"/stock/decrement|/holds|/holds/.id./confirm", status=~"2..|499|500|503"
           }[5m]))) > 1
         for: 5m
         labels:

@@ -8,6 +8,9 @@ import { canPassOn, passOn } from "./pass-on.js";
 import { type Problem, type ProblemCode, problem } from "./problems.js";
 import { sendProblem } from "./send.js";
 
+/** The status that nginx logs for a request whose caller did not wait for the answer. It is never sent. */
+export const CALLER_LEFT = 499;
+
 export interface HttpObserver {
   /** `route` is the pattern, such as `/items/{sku}`. */
   answered(request: { method: string; route: string; status: number; ms: number }): void;
@@ -41,9 +44,11 @@ export function createApp(options: AppOptions): Express {
   app.use((req, res, next) => {
     const startedAt = performance.now();
     res.setHeader("X-Served-By", nodeName);
-    res.on("finish", () => {
+    // Not "finish": it never comes if the caller gives up, and those are the slowest requests.
+    res.on("close", () => {
       const route = res.locals.route ?? "NOT_FOUND";
-      observer.answered({ method: req.method, route, status: res.statusCode, ms: performance.now() - startedAt });
+      const status = res.writableEnded ? res.statusCode : CALLER_LEFT;
+      observer.answered({ method: req.method, route, status, ms: performance.now() - startedAt });
     });
     next();
   });

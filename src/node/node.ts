@@ -1,7 +1,7 @@
 import { liveEndpoints } from "../console/live/endpoints.js";
 import { pageEndpoints } from "../console/page-endpoints.js";
 import { actuatorEndpoints } from "../http/actuator.js";
-import { createApp } from "../http/app.js";
+import { CALLER_LEFT, createApp } from "../http/app.js";
 import { stockEndpoint } from "../http/endpoint.js";
 import { openApiEndpoint } from "../http/openapi.js";
 import { routes } from "../http/routes/index.js";
@@ -45,19 +45,20 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
   const webhooks = createWebhooks(core, settings, log, metrics.registry);
 
   let started = false;
+  const hasStarted = (): boolean => started;
   const isServing = (): boolean => started && !stop.aborted;
   const health = healthCheck(core, isServing);
   addGauges(metrics, core, health);
   const liveView = createLiveView(core, settings, health, failed);
   const app = createApp({
     ...settings,
-    hasStarted: () => started,
+    hasStarted,
     isCutOff: () => !core.optionalLock && core.redisWatch.signal.aborted,
     endpoints: [
-      ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted: () => started })),
+      ...routes.map((route) => stockEndpoint(route, { stock: core.stock, hasStarted })),
       openApiEndpoint(routes, VERSION),
       ...pageEndpoints(settings),
-      ...consoleEndpoints(core, settings, { hasStarted: () => started, failed }),
+      ...consoleEndpoints(core, settings, { hasStarted, failed }),
       ...liveEndpoints(liveView, settings),
       ...actuatorEndpoints({
         health,
@@ -70,7 +71,7 @@ export async function runNode(settings: Settings, stop: AbortSignal): Promise<vo
       answered(request) {
         const { method, route, status, ms } = request;
         metrics.requests.observe({ method, uri: route, status }, ms / 1000);
-        liveView.recorder.answered(request);
+        if (status !== CALLER_LEFT) liveView.recorder.answered(request);
         log.debug(request, "request");
       },
       refused: (code) => metrics.sales.refused(code),

@@ -7,6 +7,7 @@ import { startNodeProcess } from "../../src/stack/node.js";
 import { freePort } from "../../src/stack/ports.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
+import { sendRequest } from "../../src/stack/request.js";
 import { client, sql, stocklock, tally, times } from "../support/client.js";
 import { newDatabase, tempDir } from "../support/stack.js";
 
@@ -192,6 +193,21 @@ test("a full queue sheds load at once, leaves other items alone, and those who t
   expect(tally(await waiting)).toEqual({ unavailable: 10 });
   await redis.del(`lock:stock:${sku}`);
   expect((await api.buy({ sku })).body.remaining).toBe(99);
+});
+
+test("a request whose caller stops waiting is counted, with the status 499", async () => {
+  const { api, node } = await startNode();
+  const sku = await api.newItem(1);
+  await holdLock(sku);
+  const patience = new AbortController();
+  const buying = sendRequest(`${node.url}/stock/decrement?sku=${sku}`, { method: "POST", signal: patience.signal });
+  await expect.poll(() => api.metric("stocklock_queued_commands")).toBe(1);
+  patience.abort();
+  await expect(buying).rejects.toThrow("aborted");
+  await redis.del(`lock:stock:${sku}`);
+
+  const series = 'http_server_requests_seconds_count{method="POST",uri="/stock/decrement",status="499"}';
+  await expect.poll(() => api.metric(series)).toBe(1);
 });
 
 test("SIGTERM answers what is in flight, releases the lock and exits 0", async () => {
