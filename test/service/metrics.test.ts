@@ -128,3 +128,14 @@ onOneDatabase("while MySQL is frozen, a scrape still answers, and says that the 
   expect(text).toContain("stocklock_units_sold_total 5\n");
   expect(text).not.toMatch(/^stocklock_(holds_overdue|audit_|webhook_)/m);
 });
+
+onOneDatabase("a fault that the console's audit found is still reported after a restart", async () => {
+  await expect.poll(() => metric("can_sell")).toBe(1);
+  await sql(mysqlUrl, "UPDATE lock_test SET sold = sold + 1 WHERE sku = ?", [await node.newItem(1)]);
+  await node.post("/dashboard/audit");
+  await expect.poll(() => metric("audit_faults")).toBe(1);
+
+  await stack.nodes[0].kill();
+  await stack.nodes[0].start();
+  await expect.poll(() => metric("audit_faults")).toBe(1);
+});

@@ -11,6 +11,7 @@ import { withDeadline } from "../../stock/deadline.js";
 import { readSetOf } from "../../stock/read-set.js";
 import { LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import type { Core } from "../core.js";
+import { describeError } from "../monitoring/log.js";
 
 /** The page must go on showing the nodes while MySQL or Redis is frozen. */
 const READ_WITHIN_MS = 700;
@@ -23,6 +24,7 @@ export function createLiveView(
   failed: (error: unknown) => void,
 ): LiveView {
   const { database, reader, queues, redis } = core;
+  const notSaved = (error: unknown): void => failed(`The audit's verdict was not saved: ${describeError(error)}`);
   return new LiveView({
     node: settings.nodeName,
     redis: redis.clients,
@@ -49,7 +51,7 @@ export function createLiveView(
         const startedAt = performance.now();
         const report = await withAuditLock(database, signal, (store) => audit(store, onProgress));
         // The page gets its verdict even if MySQL takes no writes.
-        if (report) saveLastAudit(database.query, report.faultCount, performance.now() - startedAt).catch(failed);
+        if (report) saveLastAudit(database.query, report.faultCount, performance.now() - startedAt).catch(notSaved);
         return report;
       },
       isSelling: () => queues.waiting > 0,
