@@ -7,8 +7,9 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
 import { startRedis } from "../../src/stack/redis.js";
-import { sql } from "../support/client.js";
+import { sql, times } from "../support/client.js";
 import { startLoneNode } from "../support/lone-node.js";
+import { startReceiver } from "../support/receiver.js";
 import { flavor, rootUrl, tempDir } from "../support/stack.js";
 
 const dir = tempDir();
@@ -42,31 +43,47 @@ function shell(command: string, env = {}) {
   return promisify(execFile)("sh", ["-c", script], { cwd: dir, env: { PATH, HOME: dir, ...env } });
 }
 
-test("an ordinary user backs up, another restores, the audit is sound and a key replays", async () => {
+test("one user backs up during a sale and another restores: the audit is sound, a key replays, events go on", async () => {
   const [dump, ...restore] = printedCommands();
   expect(restore).toEqual([expect.stringContaining("< shop.sql"), "stocklock migrate", "stocklock audit"]);
   const redis = await startRedis({ dir });
   onTestFinished(() => redis.kill());
+  const receiver = await startReceiver();
+  onTestFinished(() => receiver.close());
+  const settings = { REDIS_URL: redis.url, WEBHOOK_URL: receiver.url, WEBHOOK_SECRET: receiver.secret };
 
-  const before = await startLoneNode({ REDIS_URL: redis.url, MYSQL_URL: await newUser("shop_owner", "ALL", "shop") });
+  const before = await startLoneNode({ ...settings, MYSQL_URL: await newUser("shop_owner", "ALL", "shop") });
   const sku = await before.newItem(10);
   const order = { sku, buyer: "José 🛒" };
   const first = await before.buy(order, "before-the-backup");
   expect((await before.post("/holds", { sku })).status).toBeLessThan(300);
   await newUser("backup", "SELECT", "shop");
+  const feedEnd = async () => (await before.get("/events?after=now")).body.next;
+  const oldCursor = await feedEnd();
+  const lines = await times(2, async () => ({ sku: await before.newItem(1_000_000) }));
+  let buying = true;
+  const buyers = times(2, async () => {
+    while (buying) expect((await before.buy({ lines })).status).toBe(200);
+  });
+  const [{ stderr }] = await Promise.all([shell(dump).finally(() => (buying = false)), buyers]);
   // A dump can print an error and still exit with 0.
-  expect((await shell(dump)).stderr).not.toMatch(/error/i);
+  expect(stderr).not.toMatch(/error/i);
   await before.buy({ sku }, "after-the-backup");
+  const lostCursor = await feedEnd();
 
   const MYSQL_URL = await newUser("restore", "ALL", "shop_restored");
   for (const command of restore) expect((await shell(command, { MYSQL_URL })).stderr).not.toMatch(/error/i);
 
   const nodeUrl = await newUser("shop_node", "SELECT, INSERT, UPDATE, EXECUTE", "shop_restored");
-  const after = await startLoneNode({ REDIS_URL: redis.url, MYSQL_URL: nodeUrl });
+  const after = await startLoneNode({ ...settings, MYSQL_URL: nodeUrl });
   const replay = await after.buy(order, "before-the-backup");
   expect(replay.headers.get("idempotent-replayed")).toBe("true");
   expect(replay.body).toEqual(first.body);
   const lost = await after.buy({ sku }, "after-the-backup");
   expect([lost.status, lost.headers.get("idempotent-replayed")]).toEqual([200, null]);
   expect(await after.item(sku)).toMatchObject({ remaining: 7 });
+
+  await expect.poll(() => receiver.events().map(({ data }) => data.orderId)).toContain(lost.body.orderId);
+  expect((await after.get(`/events?after=${oldCursor}`)).status).toBe(200);
+  expect((await after.get(`/events?after=${lostCursor}`)).status).toBe(400);
 });
