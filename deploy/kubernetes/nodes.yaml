@@ -81,7 +81,9 @@ spec:
           # No CPU limit: a node that is throttled while it holds a lock delays the other nodes.
           resources:
             requests: { cpu: 500m, memory: 256Mi }
-            limits: { memory: 1Gi }
+            # The node takes about 200 MB, and an import's process up to 768 MB of heap, plus its file.
+            # At the limit, Kubernetes may kill both.
+            limits: { memory: 1536Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

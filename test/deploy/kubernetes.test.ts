@@ -1,7 +1,7 @@
 // There is no kubelet here. A real API server checks the manifests, and the test runs their containers as processes.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -20,9 +20,10 @@ const dir = tempDir();
 const token = randomUUID();
 const secret: Record<string, string> = { API_TOKEN: randomUUID(), ADMIN_TOKEN: randomUUID() };
 const children: Child[] = [];
-let apiPort: number;
+/** With a HOME and a kubeconfig of its own, kubectl never sees the developer's clusters. */
+const kubectlEnv = { PATH: process.env.PATH, HOME: dir, KUBECONFIG: join(dir, "kubeconfig") };
 let redis: RedisServer;
-/** By kind, as the API server has stored them. */
+/** By kind, as the API server would store them. */
 let stored;
 
 async function start(command: string, args: string[], env = process.env): Promise<Child> {
@@ -36,16 +37,22 @@ async function kill(some: Child[]): Promise<void> {
   await Promise.all(some.map(({ ended }) => ended));
 }
 
-/** With a HOME of its own, it never sees the developer's clusters. */
-function kubectl(...args: string[]) {
-  const server = [`--server=https://${LOOPBACK}:${apiPort}`, `--certificate-authority=${dir}/apiserver.crt`];
-  const env = { PATH: process.env.PATH, HOME: dir };
-  return run("kubectl", [...server, `--token=${token}`, "--namespace=shop", ...args], ROOT, env);
+const kubectl = (...args: string[]) => run("kubectl", ["--namespace=shop", ...args], dir, kubectlEnv);
+
+function writeKubeconfig(port: number): void {
+  const cluster = { server: `https://${LOOPBACK}:${port}`, "certificate-authority": `${dir}/apiserver.crt` };
+  const config = {
+    clusters: [{ name: "test", cluster }],
+    users: [{ name: "test", user: { token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    "current-context": "test",
+  };
+  writeFileSync(kubectlEnv.KUBECONFIG, JSON.stringify(config));
 }
 
 async function startApiServer(): Promise<void> {
   const [port, clientPort, peerPort] = await freePorts(3);
-  apiPort = port;
+  writeKubeconfig(port);
   const [etcd, peer] = [clientPort, peerPort].map((each) => `http://${LOOPBACK}:${each}`);
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   writeFileSync(join(dir, "accounts.key"), privateKey.export({ type: "sec1", format: "pem" }));
@@ -84,6 +91,43 @@ function create(items: object[], ...flags: string[]) {
   return kubectl("create", "-f", file, ...flags);
 }
 
+function printed(language: string): string {
+  const page = readFileSync(join(ROOT, "docs/kubernetes.md"), "utf8");
+  return page.split(`\`\`\`${language}\n`)[1].split("```")[0];
+}
+
+function writeOverlay(tag: string): void {
+  writeFileSync(join(dir, "my-shop/kustomization.yaml"), printed("yaml").replace('newTag: "1"', `newTag: "${tag}"`));
+}
+
+const runPrintedCommands = () => run("sh", ["-c", printed("sh")], dir, kubectlEnv);
+
+/** Does a controller's job: it waits for the object with this image tag, and then sets its status. */
+async function setStatus(object: string, tag: string, status: (generation: number) => object): Promise<void> {
+  let generation = 0;
+  await until(`${object} with the tag ${tag}`, async () => {
+    const { metadata, spec } = JSON.parse((await kubectl("get", object, "-o", "json")).stdout);
+    generation = metadata.generation;
+    return spec.template.spec.containers[0].image === `registry.example.com/stocklock:${tag}`;
+  });
+  const patch = JSON.stringify({ status: status(generation) });
+  await kubectl("patch", object, "--subresource=status", "--type=merge", "-p", patch);
+}
+
+function endJob(tag: string, outcome: "Complete" | "Failed"): Promise<void> {
+  const now = new Date().toISOString();
+  const isComplete = outcome === "Complete";
+  const types = [isComplete ? "SuccessCriteriaMet" : "FailureTarget", outcome];
+  const conditions = types.map((type) => ({ type, status: "True" }));
+  const status = { startTime: now, completionTime: isComplete ? now : undefined, conditions };
+  return setStatus("job/stocklock-migrate", tag, () => status);
+}
+
+function endRollout(tag: string): Promise<void> {
+  const counts = { replicas: 3, updatedReplicas: 3, readyReplicas: 3, availableReplicas: 3 };
+  return setStatus("deployment/stocklock", tag, (observedGeneration) => ({ observedGeneration, ...counts }));
+}
+
 const podOf = (kind: string) => stored[kind].spec.template;
 const containerOf = (kind: string) => podOf(kind).spec.containers[0];
 
@@ -115,7 +159,10 @@ beforeAll(async () => {
     { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", labels } },
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } },
   ]);
-  const { stdout } = await kubectl("apply", "-k", "deploy/kubernetes", "--warnings-as-errors", "-o", "json");
+  cpSync(join(ROOT, "deploy"), join(dir, "deploy"), { recursive: true });
+  mkdirSync(join(dir, "my-shop"));
+  writeOverlay("1");
+  const { stdout } = await kubectl("apply", "-k", "my-shop", "--dry-run=server", "--warnings-as-errors", "-o", "json");
   stored = Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.kind, item]));
 
   redis = await startRedis({ dir });
@@ -124,6 +171,18 @@ beforeAll(async () => {
 });
 
 afterAll(() => Promise.all([kill(children), redis?.kill()]));
+
+test("the manual's commands install and upgrade, and stop at once if the migration fails", async () => {
+  for (const tag of ["1", "2"]) {
+    writeOverlay(tag);
+    const [{ stdout }] = await Promise.all([runPrintedCommands(), endJob(tag, "Complete").then(() => endRollout(tag))]);
+    expect(stdout).toContain("successfully rolled out");
+  }
+
+  writeOverlay("3");
+  await Promise.all([expect(runPrintedCommands()).rejects.toThrow("jobs/stocklock-migrate"), endJob("3", "Failed")]);
+  expect((await kubectl("get", "deployment/stocklock", "-o", "wide")).stdout).toContain("stocklock:2");
+});
 
 test("Pod Security `restricted` admits both pods, and refuses one without its securityContext", async () => {
   const pod = (name: string, spec: object) => ({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec });
@@ -196,8 +255,9 @@ test("a rolling update fails no request behind a balancer that does not retry", 
     await moreSales();
     old.signal("SIGTERM");
     // The balancer learns of it late.
-    await until("the old pod to drain", async () => (await old.probes())[2] === 503);
+    await until("the old pod to stop being ready", async () => (await old.probes().catch(() => []))[2] !== 200);
     await moreSales();
+    expect(new Set(outcomes)).toEqual(new Set([200]));
     expect((await old.api.get(`/items/${sku}`)).headers.get("connection")).toBe("close");
     target = next.port;
     expect(await old.ended).toBe("exit code 0");
