@@ -10,7 +10,11 @@ const ANSWER_MS = 2000;
 const TTL_MS = 3000;
 
 /** Takes and releases a new key, so that probes never meet. It makes no lease, and so no events. */
-export async function probe(backend: Backend, drivers: readonly Driver[], prefix: string): Promise<void> {
+export async function probe(
+  backend: Pick<Backend, "storeFor">,
+  drivers: readonly Driver[],
+  prefix: string,
+): Promise<void> {
   const token = randomUUID();
   const key = prefix + token;
   const store = backend.storeFor(key, undefined);

@@ -13,40 +13,42 @@ import { Quorum } from "./quorum.js";
 import { QuorumKey } from "./quorum-key.js";
 import { Replicas } from "./replicas.js";
 
+/** What differs from one topology to another. */
+type Topology = Omit<Backend, "probe">;
+
 export function redisBackend(drivers: readonly Driver[], settings: Settings): Backend {
   const [first] = drivers;
   if (!first) throw new TypeError("RedisLock needs a Redis client, but the list is empty");
-  return drivers.length === 1 ? onePrimary(first, settings) : redlock(drivers, settings);
+  const topology = drivers.length === 1 ? onePrimary(first, settings) : redlock(drivers, settings);
+  return { ...topology, probe: (keyPrefix) => probe(topology, drivers, keyPrefix) };
 }
 
 /** Each key has one primary: a lone server, the one that Sentinel names, or the owner of its slot in a cluster. */
-function onePrimary(driver: Driver, settings: Settings): Backend {
+function onePrimary(driver: Driver, settings: Settings): Topology {
   const inbox = new Inbox(driver);
   const self = { owner: settings.owner, channel: inbox.channel };
   const replicas = settings.replicas > 0 ? new Replicas(driver, settings.replicas) : undefined;
   const storeOn = (on: Driver, key: string, permits: number | undefined): KeyStore =>
     permits ? new GroupKey(on, key, self, permits) : new RedisKey(on, key, self);
-  const backend: Backend = {
+  return {
     wakeUps: inbox,
     storeFor: (key, permits) =>
       replicas?.storeFor(key, (on) => storeOn(on, key, permits)) ?? storeOn(driver, key, permits),
     inspect: (key) => inspectKey(driver, key, inbox.channel),
-    probe: (keyPrefix) => probe(backend, [driver], keyPrefix),
     close() {
       inbox.close();
       replicas?.close();
     },
   };
-  return backend;
 }
 
 /** Each key is on a majority of independent servers. */
-function redlock(drivers: readonly Driver[], { replicas, owner }: Settings): Backend {
+function redlock(drivers: readonly Driver[], { replicas, owner }: Settings): Topology {
   if (replicas > 0) throw new TypeError("Redlock cannot be combined with replicas: its servers are independent");
   const inbox = new Inbox();
   const quorum = new Quorum(drivers);
   const servers = new DistinctServers(quorum, drivers);
-  const backend: Backend = {
+  return {
     wakeUps: inbox,
     storeFor(key, permits) {
       if (!permits) return new QuorumKey(quorum, servers, key, owner);
@@ -59,8 +61,6 @@ function redlock(drivers: readonly Driver[], { replicas, owner }: Settings): Bac
       const agreed = states.filter((one) => quorum.isMet(states.filter((other) => holderOf(other) === holderOf(one))));
       return agreed.find(({ owners }) => owners.length > 0) ?? agreed[0] ?? freeState(0);
     },
-    probe: (keyPrefix) => probe(backend, drivers, keyPrefix),
     close() {},
   };
-  return backend;
 }
