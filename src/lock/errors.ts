@@ -1,7 +1,10 @@
 export type LockErrorCode = "LOCK_TIMEOUT" | "LOCK_UNAVAILABLE" | "LOCK_LOST" | "LOCK_CLOSED";
 
-/** `expired`: not renewed in time. `taken`: the key was deleted or has another owner. `max_hold`: held too long. */
-export type LossReason = "expired" | "taken" | "max_hold";
+/**
+ * `expired`: not renewed in time. `taken`: the key was deleted or has another owner. `max_hold`: held too long.
+ * `unavailable`: Redis did not confirm a `detach`.
+ */
+export type LossReason = "expired" | "taken" | "max_hold" | "unavailable";
 
 export class LockError extends Error {
   override readonly name = "LockError";
@@ -19,6 +22,7 @@ const LOSSES: Record<LossReason, string> = {
   expired: "its lease expired",
   taken: "its key was deleted or taken by another owner",
   max_hold: "it was held for maxHoldMs",
+  unavailable: "Redis was unavailable when it was detached",
 };
 
 export function lostError(key: string, reason: LossReason): LockError {
@@ -38,16 +42,23 @@ export function isTimeout(error: unknown): boolean {
   return error instanceof LockError && error.code === "LOCK_TIMEOUT";
 }
 
-/** The client is the caller's, so the lock may not close its connection. */
-const SWITCHOVER_ADVICE =
-  " (This server is a replica. To follow a switchover, an ioredis client needs the option" +
-  ' reconnectOnError: (error) => error.message.includes("READONLY").' +
-  " A node-redis client must connect again: client.destroy(); await client.connect())";
+/** For errors of Redis that do not say what to do. */
+const ADVICE: readonly [problem: RegExp, advice: string][] = [
+  [
+    // The client is the caller's, so the lock may not close its connection.
+    /\bREADONLY\b/,
+    "This server is a replica. To follow a switchover, an ioredis client needs the option" +
+      ' reconnectOnError: (error) => error.message.includes("READONLY").' +
+      " A node-redis client must connect again: client.destroy(); await client.connect()",
+  ],
+  [/\bWRONGTYPE\b/, "A lock needs a Redis key of its own, but this key holds other data"],
+  [/user executing the script/, "The ACL user lacks a permission, often +time. ACL LOG shows which one"],
+];
 
 export function unavailableError(key: string, cause?: unknown): LockError {
   const detail = cause instanceof Error ? cause.message : "Redis did not answer in time";
-  const advice = /\bREADONLY\b/.test(detail) ? SWITCHOVER_ADVICE : "";
-  return new LockError("LOCK_UNAVAILABLE", key, `is unavailable: ${detail}${advice}`, cause);
+  const advice = ADVICE.find(([problem]) => problem.test(detail))?.[1];
+  return new LockError("LOCK_UNAVAILABLE", key, `is unavailable: ${detail}${advice ? ` (${advice})` : ""}`, cause);
 }
 
 export function closedError(key: string): LockError {

@@ -106,14 +106,14 @@ export class HeldLease implements OwnLease, Watched {
   }
 
   /** Ends a held lease. `wasHeld` is the answer to the command that gave the key up. */
-  end(wasHeld: Promise<boolean>): Promise<boolean> {
+  end(wasHeld: Promise<boolean | "unavailable">): Promise<boolean> {
     const { key, token } = this;
     const heldMs = performance.now() - this.#grantedAt;
     this.#watchdog.stop();
     this.#ending = wasHeld.then((held) => {
-      if (!held) this.#announceLoss("taken", heldMs);
+      if (held !== true) this.#announceLoss(held === false ? "taken" : held, heldMs);
       else if (events.released.hasSubscribers) events.released.publish({ key, token, heldMs });
-      return held;
+      return held === true;
     });
     this.#successors?.holderLeft();
     return this.#ending;

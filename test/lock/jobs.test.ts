@@ -165,8 +165,10 @@ test("a resumed lease is renewed, and learns of its loss", async () => {
 test("detach and once report a key that was taken, and leave it to its new holder", async () => {
   const lock = redis.lock();
   const lease = await lock.acquire("k");
+  const losses = record("loss");
   await redis.admin.set("k", "other");
   await expect(lease.detach()).rejects.toMatchObject({ code: "LOCK_LOST" });
+  expect(losses).toMatchObject([{ reason: "taken" }]);
   const job = lock.once("job", () => redis.admin.set("job", "other"), { forMs });
   await expect(job).rejects.toMatchObject({ code: "LOCK_LOST" });
   expect(await redis.admin.mget("k", "job")).toEqual(["other", "other"]);
@@ -206,8 +208,11 @@ describe("through a proxy", () => {
   test("Redis is silent during detach: it rejects, and no claim that nobody has keeps the key", async () => {
     const { proxy, lock } = await warmedUp();
     const lease = await lock.acquire("k", { ttlMs: forMs });
+    const losses = record("loss");
     proxy.cut();
     await expect(lease.detach()).rejects.toMatchObject({ code: "LOCK_UNAVAILABLE" });
+    expect(losses).toMatchObject([{ token: lease.token, reason: "unavailable" }]);
+    expect(lease.signal.reason.message).toContain("Redis was unavailable");
     proxy.restore();
     await expect.poll(() => redis.admin.exists("k")).toBe(0);
   });

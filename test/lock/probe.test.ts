@@ -19,5 +19,6 @@ test("an ACL user without +time: a probe fails and leaves no key, and even an en
 
   await expect(lock.probe()).rejects.toMatchObject({ code: "LOCK_UNAVAILABLE", cause: expect.any(Error) });
   await expect.poll(() => redis.admin.keys("*"), { timeout: 2000 }).toEqual([]);
-  await expect(lock.acquire("k", { waitMs: Infinity })).rejects.toMatchObject({ code: "LOCK_UNAVAILABLE" });
+  const denied = { code: "LOCK_UNAVAILABLE", message: expect.stringMatching(/\btime\b/) };
+  await expect(lock.acquire("k", { waitMs: Infinity })).rejects.toMatchObject(denied);
 });

@@ -39,7 +39,7 @@ export async function detach(
 
   const token = randomUUID();
   const replacing = replace(store, lease.token, token, ttlMs);
-  await lease.end(replacing.then(({ outcome }) => outcome === "granted"));
+  await lease.end(replacing.then(({ outcome }) => (outcome === "failed" ? "unavailable" : outcome === "granted")));
   const attempt = await replacing;
   if (attempt.outcome === "granted") return `${token}.${Buffer.from(key).toString("base64url")}`;
   if (attempt.outcome === "busy") throw lease.loss;
