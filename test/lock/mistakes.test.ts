@@ -1,5 +1,5 @@
 import { getEventListeners } from "node:events";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { type LockClient, RedisLock } from "../../src/lock/index.js";
 import { blockEventLoop, useRedis } from "./harness.js";
 
@@ -59,6 +59,26 @@ test("a timeout on a key that never expires says so", async () => {
     await expect(lock.acquire("k", { waitMs })).rejects.toMatchObject(timeout);
   }
   expect(await redis.admin.get("k")).toBe("some data");
+});
+
+test("a key that holds a hash is refused, and the error says why", async () => {
+  await redis.admin.hset("user:42", "name", "Ada");
+  await expect(redis.lock().acquire("user:42")).rejects.toThrow(/this key holds other data/);
+});
+
+test("a lock that is never closed ends its connection when nobody waits, and opens one for the next wait", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const [holder, lock] = [redis.lock(), new RedisLock(redis.client())];
+  for (let round = 0; round < 2; round++) {
+    const held = await holder.acquire("k");
+    const waiting = lock.withLock("k", () => {});
+    await redis.listening(1);
+    await held.release();
+    await waiting;
+    vi.advanceTimersByTime(10_000);
+    await redis.listening(0);
+  }
 });
 
 test("a waiter that is cancelled by the loss which its own grant reveals does not keep the key", async () => {

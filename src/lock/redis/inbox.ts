@@ -4,6 +4,8 @@ import type { WakeUps } from "../key-store.js";
 
 const REOPEN_MS = 1000;
 const REOPEN_AFTER_REFUSAL_MS = 60_000;
+/** Without this limit, each lock that is dropped without `close` would leave a connection open. */
+const IDLE_MS = 10_000;
 
 /** The channel on which Redis says that it is the turn of one of our tokens. */
 export class Inbox implements WakeUps {
@@ -13,6 +15,7 @@ export class Inbox implements WakeUps {
   #connection: OwnConnection | undefined;
   #subscribed: OwnConnection | undefined;
   #reopenAt = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
 
   /** Without a driver it never listens. */
   constructor(driver?: Driver) {
@@ -31,8 +34,9 @@ export class Inbox implements WakeUps {
     this.#wakers.delete(token);
   }
 
-  /** A lock for which nobody ever waits never opens a connection. */
+  /** The connection opens at the first wait, and closes when nobody has waited for a while. */
   listen(): void {
+    this.#idleTimer?.refresh();
     if (this.#connection?.isStale === false || performance.now() < this.#reopenAt) return;
     this.#reopenAt = performance.now() + REOPEN_MS;
     this.#subscribe().catch((error: Error) => {
@@ -42,20 +46,29 @@ export class Inbox implements WakeUps {
 
   close(): void {
     this.#reopenAt = Infinity;
-    this.#subscribed = undefined;
+    this.#disconnect();
+  }
+
+  #disconnect(): void {
+    clearTimeout(this.#idleTimer);
     this.#connection?.close();
+    this.#idleTimer = undefined;
+    this.#connection = undefined;
+    this.#subscribed = undefined;
   }
 
   async #subscribe(): Promise<void> {
-    this.#connection?.close();
+    this.#disconnect();
     // Any server of a cluster will do: a message reaches them all.
     const connection = this.#driver?.connect?.(this.channel);
+    if (!connection) return;
     this.#connection = connection;
+    this.#idleTimer = setTimeout(() => this.#disconnect(), IDLE_MS).unref();
     try {
-      await connection?.subscribe(this.channel, (token) => this.#wakers.get(token)?.());
+      await connection.subscribe(this.channel, (token) => this.#wakers.get(token)?.());
       this.#subscribed = connection;
     } catch (error) {
-      connection?.close();
+      connection.close();
       throw error;
     }
   }
