@@ -1,5 +1,10 @@
 // Where node-redis differs from ioredis. What they have in common is in behaviours.ts.
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { type AddressInfo, connect } from "node:net";
+import { pipeline } from "node:stream";
+import { createServer } from "node:tls";
 import { promisify } from "node:util";
 import * as redis6 from "redis";
 import * as redis5 from "redis5";
@@ -8,6 +13,7 @@ import { driverFor } from "../../src/lock/drivers/choose.js";
 import { RedisLock } from "../../src/lock/index.js";
 import { packageFile } from "../../src/stack/files.js";
 import { startProxy } from "../../src/stack/proxy.js";
+import { tempDir } from "../support/stack.js";
 import { useRedis } from "./harness.js";
 
 const redis = useRedis();
@@ -24,9 +30,23 @@ async function openProxied(library, options = {}) {
   return { proxy, client: await open(library, { ...options, url: proxy.inFrontOf(redis.server.url) }) };
 }
 
+/** Puts TLS in front of the file's Redis. Returns its port, and the certificate to trust. */
+async function startTls() {
+  const dir = tempDir();
+  const key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem";
+  const request = `req -x509 ${key} -subj /CN=test -addext subjectAltName=IP:127.0.0.1`;
+  const ca = execFileSync("openssl", request.split(" "), { cwd: dir, stdio: "pipe" });
+  const server = createServer({ cert: ca, key: readFileSync(`${dir}/key.pem`) }, (socket) => {
+    pipeline(socket, connect(redis.server.port, "127.0.0.1"), socket, () => {});
+  });
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { port: (server.address() as AddressInfo).port, ca };
+}
+
 /** Waits behind an ioredis holder of `stored`, and is granted the same key. */
-async function expectHandOver(client, stored = "k", db = 0) {
-  const [lock, other] = [new RedisLock(client, { owner: "me" }), redis.lock({}, redis.client({ db }))];
+async function expectHandOver(client, stored = "k", db = 0, prefix = "") {
+  const [lock, other] = [new RedisLock(client, { owner: "me", prefix }), redis.lock({}, redis.client({ db }))];
   onTestFinished(() => lock.close());
   const held = await other.acquire(stored);
   const waiting = lock.acquire("k");
@@ -59,6 +79,18 @@ describe.each([
 
   test("a keyPrefix counts where the library knows the option", async () =>
     expectHandOver(await open(library, { keyPrefix: "app:" }), library === redis6 ? "app:k" : "k"));
+
+  test("the reference's ACL user works over TLS, on the lock's own connection too", async () => {
+    const reference = readFileSync(packageFile("docs/lock-reference.md"), "utf8");
+    const rules = /^ACL SETUSER app (.*)/m.exec(reference)[1].split(" ");
+    await redis.admin.call("ACL", "SETUSER", "app", ...rules);
+    const { port, ca } = await startTls();
+    const client = await open(library, { url: `rediss://app:PASSWORD@127.0.0.1:${port}`, socket: { tls: true, ca } });
+
+    await expectHandOver(client, "lock:k", 0, "lock:");
+    expect(await redis.admin.call("CLIENT", "LIST", "TYPE", "pubsub")).toContain("user=app");
+    expect(await redis.admin.acl("LOG")).toEqual([]);
+  });
 
   test("a client that is not connected ends a wait at once, and works once it is", async () => {
     const socket = { host: "127.0.0.1", port: redis.server.port };

@@ -21,6 +21,7 @@ Object.assign(globalThis, {
   lock: new RedisLock(redis),
   from: "account:1",
   to: "account:2",
+  id: 1,
   body: "text",
   db: { query: noted("db.query") },
   queue: { add: noted("queue.add", (_name, data) => jobs.push({ data })), next: async () => jobs.shift() },
