@@ -40,7 +40,7 @@ export async function attempt(
     return answer === undefined ? failureOf(response, text) : { kind: "answered", answer };
   } catch (cause) {
     signal?.throwIfAborted();
-    if (!ending.signal.aborted) return { ...lost("The connection to stocklock failed."), cause };
+    if (!ending.signal.aborted) return { ...lost(`The connection to stocklock failed${codeOf(cause)}.`), cause };
     return lost(`stocklock did not answer within ${Math.round(timeoutMs)} ms.`);
   } finally {
     cancelTimer();
@@ -67,6 +67,12 @@ function failureOf({ status, headers }: Response, text: string): Failure {
   if (isTemporary) return { ...lost(`A server in front of stocklock answered with status ${status}.`), retryAfterMs };
   const detail = `The answer, with status ${status}, is not from stocklock. Check the client's url.`;
   return { kind: "refused", problem: { code: "unexpected_answer", status, detail }, retryAfterMs };
+}
+
+/** Node's `fetch` gives the system's code, such as ECONNREFUSED. A message is never quoted: it may hold a header. */
+function codeOf(error: unknown): string {
+  const code = (error as { cause?: { code?: unknown } } | null)?.cause?.code;
+  return typeof code === "string" ? ` (${code})` : "";
 }
 
 function lost(detail: string): Failure {

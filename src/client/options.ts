@@ -1,4 +1,4 @@
-import type { StocklockError } from "./error.js";
+import { invalid, type StocklockError } from "./error.js";
 
 export interface ClientOptions {
   /** Where nginx or a node answers, such as `http://127.0.0.1:888`. It may have a path. */
@@ -58,6 +58,13 @@ export function checkToken(given: string | undefined): string | undefined {
     throw new TypeError("token must be text that an HTTP header can carry: Latin-1, without control characters.");
   }
   return token || undefined;
+}
+
+/** A misnamed key, such as `idempotencyKey`, would be ignored, and a repeated call would then sell twice. */
+export function checkWriteOptions(options: WriteOptions): void {
+  if (typeof options !== "object" || options === null) throw invalid('options must be an object, as in { key: "…" }.');
+  const unknown = Object.keys(options).find((name) => !["key", "signal", "timeoutMs"].includes(name));
+  if (unknown) throw invalid(`${unknown} is not an option of a write, which takes key, signal, timeoutMs.`);
 }
 
 export function checkDuration(name: string, ms: number): number {

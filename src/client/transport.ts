@@ -8,6 +8,7 @@ import {
   checkDuration,
   checkToken,
   checkUrl,
+  checkWriteOptions,
   DEFAULT_ATTEMPT_TIMEOUT_MS,
   DEFAULT_TIMEOUT_MS,
   type WriteOptions,
@@ -51,6 +52,7 @@ export class Transport {
   }
 
   write<Answer>(method: string, path: string, fields: object, options: WriteOptions = {}): Promise<Answer> {
+    checkWriteOptions(options);
     const key = options.key ?? newKey();
     const headers = { ...this.#headers, "Content-Type": "application/json", "Idempotency-Key": keyHeader(key) };
     const request = { url: this.#url + path, method, headers, body: jsonBody(fields), read: readJson };

@@ -107,6 +107,8 @@ test.for([
   ["buyer", (shop) => shop.orders({ buyer: "\ud800" }).next()],
   ["key", (shop) => shop.buy({}, { key: "" })],
   ["key", (shop) => shop.buy({}, { key: "a\nb" })],
+  ["idempotencyKey", (shop) => shop.buy({}, { idempotencyKey: "cart-81" })],
+  ["options", (shop) => shop.buy({}, "cart-81")],
   ["limitPerBuyer", (shop) => shop.changeRules("cap", { limitPerBuyer: Number.NaN })],
   ["closesAt", (shop) => shop.setItem("cap", { rules: { closesAt: new Date("soon") } })],
 ])("a %s that cannot be sent as it is, is refused by name", async ([name, call]) => {
@@ -148,6 +150,12 @@ test("events fix 'now' first, follow next past other types, outlast a long outag
   expect([...queries]).toEqual(["after=now&wait=0", "after=1&wait=5", "after=5&wait=5"]);
   expect(retried).toEqual(Array(100).fill("unavailable"));
   expect(sent.at(-1).at - sent.at(-2).at).toBeGreaterThanOrEqual(250);
+});
+
+test("a connection that fails says why", async () => {
+  const refused = () => Promise.reject(new TypeError("fetch failed", { cause: { code: "ECONNREFUSED" } }));
+  const { shop } = shopThatGets([refused]);
+  expect((await settled(shop.getItem("cap"))).detail).toBe("The connection to stocklock failed (ECONNREFUSED).");
 });
 
 test("a node that is down says so at once", async () => {

@@ -1,0 +1,20 @@
+const NO_ANSWER = "Redis does not answer. Check that it runs, and the URL's host, port and scheme (rediss is for TLS)";
+
+const CAUSES: [RegExp, string][] = [
+  [/^NOAUTH/, "Redis needs a login, as in redis://user:password@host:6379"],
+  [/^WRONGPASS/, "Redis refused the login. Check the user and the password"],
+  [/^(ECONNREFUSED|ETIMEDOUT)$/, NO_ANSWER],
+  [/^ENOTFOUND$/, "Redis's host name is unknown. Check its spelling"],
+  [/^Unknown RESP type/, "The server at this address is not Redis. Check the port"],
+];
+
+/** Puts a common mistake in plain words. What the driver reported stays, for searches and for callers. */
+export function explained(error: Error): Error {
+  const { message, code = "" } = error as NodeJS.ErrnoException;
+  for (const [pattern, cause] of CAUSES) {
+    // Redis's own advice is about commands that the reader never sends, so only its first word is kept.
+    const reported = pattern.test(code) ? message || code : pattern.exec(message)?.[0];
+    if (reported) return new Error(`${cause} (${reported})`);
+  }
+  return error;
+}
