@@ -6,7 +6,7 @@ const CAUSES: Record<string, string> = {
   ECONNREFUSED: NO_ANSWER,
   ETIMEDOUT: NO_ANSWER,
   ENOTFOUND: "MySQL's host name is unknown. Check its spelling",
-  HANDSHAKE_SSL_ERROR: "TLS to MySQL failed. If its certificate is from a private authority, add ?ca=FILE to the URL",
+  HANDSHAKE_SSL_ERROR: "TLS to MySQL failed. Check the host name. For a private authority, add ?ca=FILE to the URL",
   ER_ACCESS_DENIED_ERROR: "MySQL refused the login. Check the user, the password, and the hosts that the user may use",
   ER_BAD_DB_ERROR: "The database does not exist. Create it first",
   ER_DBACCESS_DENIED_ERROR: "The database does not exist, or this user lacks a privilege on it",

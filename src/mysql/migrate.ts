@@ -1,6 +1,7 @@
 import { type Connection, createConnection, type RowDataPacket } from "mysql2/promise";
 import { adoptionObstacle, fitToClassicTable } from "./classic-table.js";
 import { connectionOptions, errorCode, SESSION_SETUP } from "./connection.js";
+import { explained } from "./explain.js";
 import { MigrationError } from "./migration-error.js";
 import { type Migration, proceduresOf, readMigrations } from "./migration-files.js";
 import { missingFeatures } from "./server-features.js";
@@ -54,7 +55,9 @@ export function migrationAdvice(error: unknown): string {
 }
 
 async function withConnection<T>(url: string, work: (connection: Connection) => Promise<T>): Promise<T> {
-  const connection = await createConnection(connectionOptions(url));
+  const connection = await createConnection(connectionOptions(url)).catch((error: unknown) => {
+    throw explained(error);
+  });
   connection.on("error", () => {}); // The next statement reports it.
   try {
     await connection.query(`${SESSION_SETUP}, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1`);

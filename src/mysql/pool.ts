@@ -2,6 +2,7 @@ import { createPool, type Pool, type PoolConnection, type RowDataPacket } from "
 import { withDeadline } from "../stock/deadline.js";
 import { StoreError } from "../stock/store.js";
 import { connectionOptions, SESSION_SETUP } from "./connection.js";
+import { explained } from "./explain.js";
 
 const MAX_WAITING_FOR_A_CONNECTION = 10_000;
 /** A firewall may have dropped an idle connection silently, so it must answer a ping before it is used. */
@@ -45,7 +46,7 @@ export class ConnectionPool {
   /** Lends `work` one connection. Any failure discards it: a timed-out statement may still be running on it. */
   async session<T>(work: (query: Query) => Promise<T>): Promise<T> {
     const connection = await this.connect().catch((error: unknown) => {
-      throw new StoreError(error, false);
+      throw new StoreError(explained(error), false);
     });
     try {
       const result = await work((sql, values) => this.run(connection, sql, values));
@@ -133,7 +134,7 @@ export class ConnectionPool {
       });
       return Array.isArray(rows) ? rows : [];
     } catch (error) {
-      throw new StoreError(error, true);
+      throw new StoreError(explained(error), true);
     }
   }
 }

@@ -1,12 +1,14 @@
 import { succeedsWithin } from "../stock/deadline.js";
 import { LOCK_PREFIX } from "../stock/rounds/locks.js";
 import type { LockServers } from "./connect.js";
+import { explained } from "./explain.js";
 
 const ANSWER_MS = 1000;
 /** The lock's scripts use SET with the options PXAT and GET. */
 const OLDEST_VERSION = "6.2";
 const RIGHTS = `~${LOCK_PREFIX}* +@read +@write +@scripting +@connection +time +info`;
 const DENIED = /NOPERM|ACL failure|user executing the script/;
+const GAVE_UP = /max retries per request/;
 
 /** No item has an empty SKU. */
 export const PROBE_KEY: string = LOCK_PREFIX;
@@ -28,7 +30,8 @@ export async function explainLockFailure(redis: LockServers, error: unknown): Pr
   const versions = /\bERR\b/.test(message) ? await infoField(redis, "server", "redis_version") : [];
   const old = versions.find((version) => version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0);
   if (old) return new UnfitRedisError(`Redis ${old} is too old: ${OLDEST_VERSION} or later is needed`);
-  return redis.refusal() ?? cause;
+  const failure = GAVE_UP.test(message) ? redis.lastFailure() : undefined;
+  return redis.refusal() ?? failure ?? (cause instanceof Error ? explained(cause) : cause);
 }
 
 /** An eviction policy that can drop a held lock, if a server reports one. */

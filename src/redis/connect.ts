@@ -1,6 +1,7 @@
 import { Cluster, type Redis } from "ioredis";
 import { type LockOptions, RedisLock } from "../lock/index.js";
 import { openClient } from "./client.js";
+import { explained } from "./explain.js";
 import { parseRedisUrl } from "./url.js";
 
 export type RedisClient = Redis | Cluster;
@@ -16,13 +17,18 @@ export interface LockServers {
   primaries(): Redis[];
   /** A wrong password or an untrusted certificate. Commands may fail without naming it. */
   refusal(): Error | undefined;
+  /** Why a connection failed last. A command that gave up waiting for it does not say. */
+  lastFailure(): Error | undefined;
   close(): Promise<void>;
 }
 
 export function connectRedis(url: string, lockOptions: LockOptions, onError: (error: Error) => void): LockServers {
   const addresses = parseRedisUrl(url);
   let refusal: Error | undefined;
-  const noteError = (error: Error): void => {
+  let lastFailure: Error | undefined;
+  const noteError = (reported: Error): void => {
+    const error = explained(reported);
+    lastFailure = error;
     if (/WRONGPASS|NOAUTH|certificate/.test(error.message)) refusal = error;
     onError(error);
   };
@@ -34,6 +40,7 @@ export function connectRedis(url: string, lockOptions: LockOptions, onError: (er
     enoughPass: (check) => majorityOf(clients.map(check)),
     primaries: () => clients.flatMap((client) => (client instanceof Cluster ? client.nodes("master") : client)),
     refusal: () => refusal,
+    lastFailure: () => lastFailure,
     async close() {
       await lock.close();
       for (const client of clients) client.disconnect();

@@ -1,8 +1,8 @@
-const NO_ANSWER = "Redis does not answer. Check that it runs, and the URL's host, port and scheme (rediss is for TLS)";
+const NO_ANSWER = "Redis does not answer. Check that it is running, the host and port, and whether it uses TLS";
 
 const CAUSES: [RegExp, string][] = [
-  [/^NOAUTH/, "Redis needs a login, as in redis://user:password@host:6379"],
-  [/^WRONGPASS/, "Redis refused the login. Check the user and the password"],
+  [/NOAUTH/, "Redis needs a login, as in redis://user:password@host:6379"],
+  [/WRONGPASS/, "Redis refused the login. Check the user and the password"],
   [/^(ECONNREFUSED|ETIMEDOUT)$/, NO_ANSWER],
   [/^ENOTFOUND$/, "Redis's host name is unknown. Check its spelling"],
   [/^Unknown RESP type/, "The server at this address is not Redis. Check the port"],
@@ -12,7 +12,7 @@ const CAUSES: [RegExp, string][] = [
 export function explained(error: Error): Error {
   const { message, code = "" } = error as NodeJS.ErrnoException;
   for (const [pattern, cause] of CAUSES) {
-    // Redis's own advice is about commands that the reader never sends, so only its first word is kept.
+    // Redis's own advice is about commands that the reader never sends, so only its code is kept.
     const reported = pattern.test(code) ? message || code : pattern.exec(message)?.[0];
     if (reported) return new Error(`${cause} (${reported})`);
   }

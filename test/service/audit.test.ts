@@ -171,7 +171,8 @@ test.each([
 test("an audit that cannot check exits 2 and says why", async () => {
   const outcomes = [
     [{}, "MYSQL_URL"],
-    [{ MYSQL_URL: `mysql://u:secret@127.0.0.1:${await freePort()}/d` }, "ECONNREFUSED"],
+    [{ MYSQL_URL: `mysql://u:secret@127.0.0.1:${await freePort()}/d` }, "MySQL does not answer"],
+    [{ MYSQL_URL: Object.assign(new URL(stack.mysqlUrl), { password: "wrong" }).href }, "MySQL refused the login"],
     [{ MYSQL_URL: await newDatabase() }, "stocklock migrate"],
   ];
   for (const [env, cause] of outcomes) {

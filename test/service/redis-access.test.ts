@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../src/stack/ports.js";
 import { startRedisGroup } from "../../src/stack/redis-group.js";
 import { clientsOf, stocklock, tally, times } from "../support/client.js";
 import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
@@ -36,9 +37,13 @@ test.each(["replicas", "sentinel", "cluster", "redlock"])(
     await expectASale(url);
 
     const MYSQL_URL = await newDatabase();
-    const wrong = { WRONGPASS: url.replaceAll("p%40ss", "guess"), certificate: url.replace(/ca=[^&,]+&?/g, "") };
+    const PORT = String(await freePort());
+    const wrong = {
+      "refused the login": url.replaceAll("p%40ss", "guess"),
+      certificate: url.replace(/ca=[^&,]+&?/g, ""),
+    };
     for (const [cause, REDIS_URL] of Object.entries(wrong)) {
-      const { code, stdout, stderr } = await stocklock(["serve"], { MYSQL_URL, REDIS_URL });
+      const { code, stdout, stderr } = await stocklock(["serve"], { MYSQL_URL, REDIS_URL, PORT });
       expect([code, stderr]).toEqual([1, expect.stringMatching(`REDIS_URL.*${cause}`)]);
       expect(stdout + stderr).not.toMatch(/guess|w\/rd/);
     }
