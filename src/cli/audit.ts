@@ -5,7 +5,7 @@ import { migrationAdvice } from "../mysql/migrate.js";
 import { withSnapshotReader } from "../mysql/snapshot-reader.js";
 import { describeError } from "../node/monitoring/log.js";
 import { audit } from "../stock/audit/audit.js";
-import type { AuditReport } from "../stock/audit/report.js";
+import type { Adjustment, AuditReport } from "../stock/audit/report.js";
 import { withDatabase } from "./database.js";
 import { type TargetFlags, withTarget } from "./options.js";
 
@@ -39,12 +39,16 @@ async function saveOrWarn(database: Database, report: AuditReport, tookMs: numbe
   }
 }
 
+function describeAdjustment({ sku, delta, status }: Adjustment): string {
+  const ledger = status === "booked" ? "The ledger has recorded it" : "The item's next write will record it";
+  const change = `an SQL UPDATE outside stocklock changed the stock by ${delta > 0 ? "+" : ""}${delta}`;
+  return `${JSON.stringify(sku)}: ${change}. ${ledger} (adjustment, ${status}).`;
+}
+
 function describe(report: AuditReport): string {
   const { items, entries, orders, sold, held, faultCount, adjustmentCount } = report;
   return [
-    ...report.adjustments.map(
-      ({ sku, delta, status }) => `${JSON.stringify(sku)}: adjustment by hand of ${delta}, ${status}`,
-    ),
+    ...report.adjustments.map(describeAdjustment),
     ...report.faults.map(({ sku, code, detail }) => `${JSON.stringify(sku)}: FAULT ${code}: ${detail}`),
     `Items ${items}, entries ${entries}, orders ${orders}, units sold ${sold}, held ${held}, adjustments ${adjustmentCount}.`,
     report.sound ? "Sound: the ledger accounts for all the stock." : `NOT SOUND. Faults: ${faultCount}.`,

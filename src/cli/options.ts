@@ -39,10 +39,11 @@ export async function targetSettings({ data, ...flags }: TargetFlags): Promise<S
   const running = await findRunningStack(data ?? DEFAULT_DATA_DIR);
   const mysqlUrl = flags.mysqlUrl ?? (data ? running?.mysqlUrl : (MYSQL_URL ?? running?.mysqlUrl));
   if (!mysqlUrl) {
-    const advice = data
-      ? "Start one, or leave out --data to use MYSQL_URL."
-      : "Start one, name its --data, or set MYSQL_URL.";
-    throw new Error(`No \`stocklock up\` is running on ${data ?? DEFAULT_DATA_DIR}. ${advice}`);
+    throw new Error(
+      data
+        ? `No \`stocklock up\` is running on ${data}. Start one, or leave out --data to use MYSQL_URL.`
+        : `MYSQL_URL is not set, and no \`stocklock up\` is running on ${DEFAULT_DATA_DIR}. Set MYSQL_URL, or give the --data of a running \`up\`.`,
+    );
   }
   // A running `up` knows which Redis guards its database.
   const redisUrl = flags.redisUrl ?? (running?.mysqlUrl === mysqlUrl ? running.redisUrl : REDIS_URL);

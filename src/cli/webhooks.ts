@@ -10,9 +10,9 @@ import { table } from "./table.js";
 const FEED_TIMEOUT_MS = 60_000;
 
 export function webhooksCommand(): Command {
-  const webhooks = new Command("webhooks").description("show or move the webhook receivers' places in the event feed");
+  const webhooks = new Command("webhooks").description("show or move the webhook receivers' cursors in the event feed");
   withTarget(webhooks.command("status"))
-    .description("show each receiver's place in the event feed, its lag and failures")
+    .description("show each receiver's cursor in the event feed, its lag and failures")
     .option("--json", "print them as JSON")
     .action(status);
   withTarget(webhooks.command("replay"))

@@ -46,8 +46,10 @@ const parties = { buyer: optional(label), reference: optional(label) };
 
 /** An object within a body. Its error names the fields that it takes. */
 function nested<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const rule = `must be an object of ${Object.keys(shape).join(", ")}`;
-  return z.strictObject(shape, { error: (issue) => ("keys" in issue ? `${rule}, not ${issue.keys}` : rule) });
+  const rule = `must be an object with the fields ${Object.keys(shape).join(", ")}`;
+  return z.strictObject(shape, {
+    error: (issue) => ("keys" in issue ? `${rule}. It cannot have ${quoted(String(issue.keys))}` : rule),
+  });
 }
 
 function listOfLines(min: number, max: number): z.ZodType<Line[]> {

@@ -45,12 +45,15 @@ export function invalid(detail: string, facts?: Record<string, unknown>): Refusa
 
 export function tooManyItems(skus: readonly string[]): Refusal {
   const sku = skus[MAX_ITEMS_PER_COMMAND];
-  const rule = `A request may concern ${MAX_ITEMS_PER_COMMAND} items, those that its items use included`;
+  const rule = `A request may have at most ${MAX_ITEMS_PER_COMMAND} items, including the items that they use`;
   return invalid(`${rule}. "${sku}" is over that limit. Ask for fewer.`, { sku });
 }
 
 export function keyReused(): Refusal {
-  return new Refusal("idempotency_key_reused", "This Idempotency-Key names a different request. Use a new key.");
+  return new Refusal(
+    "idempotency_key_reused",
+    "This Idempotency-Key was already used for a different request. Use a new key.",
+  );
 }
 
 export function internalError(): Refusal {
@@ -69,11 +72,11 @@ export function unknownItem(sku: string): Refusal {
 }
 
 export function unknownOrder(): Refusal {
-  return new Refusal("unknown_order", "There is no such order. Use the orderId of a purchase's answer.");
+  return new Refusal("unknown_order", "There is no such order. Use the orderId that a purchase or a confirm returned.");
 }
 
 export function unknownHold(): Refusal {
-  return new Refusal("unknown_hold", "There is no such hold. Use the holdId that POST /holds answered with.");
+  return new Refusal("unknown_hold", "There is no such hold. Use the holdId that POST /holds returned.");
 }
 
 export function unavailable(cause: string): Refusal {
@@ -85,7 +88,7 @@ export function mysqlUnavailable(): Refusal {
 }
 
 export function timedOut(): Refusal {
-  return unavailable("The request timed out waiting for Redis or MySQL; the node's log says why.");
+  return unavailable("The request timed out while it waited for Redis or MySQL.");
 }
 
 export function overloaded(): Refusal {

@@ -61,7 +61,7 @@ test.each([
   ["lines.0 must be an object", "", '{"lines":["default"]}'],
   ["lines.1.sku is required", "", '{"lines":[{"sku":"default"},{"quantity":1}]}'],
   ["lines.1.quantity", "", '{"lines":[{"sku":"default","quantity":2},{"sku":"default","quantity":-1}]}'],
-  ["not qty", "", '{"lines":[{"sku":"default","qty":2}]}'],
+  ['cannot have "qty"', "", '{"lines":[{"sku":"default","qty":2}]}'],
   ["lines takes the place of sku", "?sku=default", '{"lines":[{"sku":"default"}]}'],
   ["lines takes the place of sku", "?quantity=2", '{"lines":[{"sku":"default"}]}'],
   ["more than once", "", "lines[0][sku]=default&lines[0][sku]=42"],

@@ -57,7 +57,7 @@ function overLimit(draft: Draft, { sku, quantity }: Line, buyer: string | null):
   const { limitPerBuyer } = draft.item(sku).rules;
   if (limitPerBuyer === null) return undefined;
   if (!buyer) {
-    const detail = `"${sku}" has a limit per buyer. Name the buyer, in a new purchase or hold.`;
+    const detail = `"${sku}" has a limit per buyer. Send "buyer" with the purchase, or when you place the hold.`;
     return new Refusal("buyer_required", detail, { sku });
   }
   const allowance = Math.max(0, limitPerBuyer - draft.claimOf({ sku, buyer }));
