@@ -24,7 +24,7 @@ async function checkout({ checkoutId, buyer, lines, ttlSeconds }) {
   return { holdId, expiresAt };
 }
 
-/** The money is in. This may be said late, and more than once. */
+/** The buyer has paid. This webhook may come late, and more than once. */
 async function paid(holdId) {
   // A later confirm could succeed after a restock, but this buyer has the money back.
   if (state.paidBack.includes(holdId)) return { status: "paid back" };
