@@ -16,7 +16,7 @@ export interface Workbench {
 export async function openWorkbench(say: (line: string) => void, flavor?: Flavor): Promise<Workbench> {
   await ensureServers(["redis", "nginx", flavor ?? "database"], { say });
   const { dir, remove } = throwawayFolder();
-  say("Starting a throwaway database");
+  say("Starting a temporary database");
   const mysql = await startMysql({ dir: join(dir, "mysql"), flavor });
   return { dir, mysql, close: () => mysql.kill().then(remove) };
 }

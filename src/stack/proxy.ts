@@ -26,6 +26,8 @@ export interface FaultProxy {
    * Resolves once that has happened. The match must lie within one TCP chunk, as it does in a small request.
    */
   loseNextReply(pattern: string | RegExp): Promise<void>;
+  /** Calls `act` once, just before it forwards the next reply that matches. The match must lie within one TCP chunk. */
+  beforeNextReply(pattern: string | RegExp, act: () => void): void;
   /** Holds every reply back for this long, which adds as much to each round trip. */
   delay(ms: number): void;
   close(): Promise<void>;
@@ -40,10 +42,11 @@ interface Faults {
   state: "open" | "cut" | "refusing";
   delayMs: number;
   traps: Trap[];
+  replyTraps: Trap[];
 }
 
 export async function startProxy(targetPort: number): Promise<FaultProxy> {
-  const faults: Faults = { state: "open", delayMs: 0, traps: [] };
+  const faults: Faults = { state: "open", delayMs: 0, traps: [], replyTraps: [] };
   const links = new Set<Link>();
   let target = targetPort;
   const server = createServer({ noDelay: true }, (client) => {
@@ -81,6 +84,9 @@ export async function startProxy(targetPort: number): Promise<FaultProxy> {
       for (const link of links) link.flush();
     },
     loseNextReply: (pattern) => new Promise((sprung) => faults.traps.push({ pattern, sprung })),
+    beforeNextReply(pattern, act) {
+      faults.replyTraps.push({ pattern, sprung: act });
+    },
     delay(ms) {
       faults.delayMs = ms;
     },
@@ -107,6 +113,7 @@ class Link {
       this.#requests.send(chunk, 0);
     });
     server.on("data", (chunk: Buffer) => {
+      takeTrap(faults.replyTraps, chunk)?.sprung();
       if (!this.#trap) return this.#replies.send(chunk, faults.delayMs);
       this.destroy();
       this.#trap.sprung();
@@ -184,9 +191,9 @@ class OneWayStream {
   }
 }
 
-function takeTrap(traps: Trap[], request: Buffer): Trap | undefined {
+function takeTrap(traps: Trap[], chunk: Buffer): Trap | undefined {
   const index = traps.findIndex(({ pattern }) =>
-    typeof pattern === "string" ? request.includes(pattern) : request.toString().search(pattern) >= 0,
+    typeof pattern === "string" ? chunk.includes(pattern) : chunk.toString().search(pattern) >= 0,
   );
   return index < 0 ? undefined : traps.splice(index, 1)[0];
 }

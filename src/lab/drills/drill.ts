@@ -1,4 +1,4 @@
-import type { RedisClient } from "../../redis/connect.js";
+import type { LockServers, RedisClient } from "../../redis/connect.js";
 import type { MysqlServer } from "../../stack/mysql.js";
 import type { NodeServer } from "../../stack/node.js";
 import type { FaultProxy } from "../../stack/proxy.js";
@@ -47,6 +47,7 @@ export interface Scene {
   hasLock: boolean;
   /** The drill's own way into Redis. */
   client: RedisClient;
+  lock: LockServers["lock"];
   skus: readonly string[];
   tell(line: string): void;
   /** Runs `step` once the crowd has left. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { NodeServer } from "../../stack/node.js";
 import { until } from "../../stack/until.js";
 import { BASKET_LOCK, LOCK_PREFIX } from "../../stock/rounds/locks.js";
 import { freezeIfHolder } from "../freeze.js";
@@ -6,7 +7,6 @@ import { WRAPPING } from "./baskets.js";
 import { type Drill, LOCK_TTL_MS, metric, type Scene } from "./drill.js";
 
 const SLOW_READ_MS = 400;
-const MAX_FREEZES = 6;
 
 export const nodeDrills: Drill[] = [
   {
@@ -14,18 +14,18 @@ export const nodeDrills: Drill[] = [
     about: "A node is killed while it has the lock",
     async inject(scene) {
       const { victim, crowd, tell } = scene;
-      await freezeAfterItsRead(scene, itemLock(scene));
+      await freezeAfterItsRead(scene, itemOf(scene));
       await victim.kill();
       tell(`${victim.name} was killed in the middle of a sale.`);
       await crowd.buysOn();
-      tell("The others went on, and nginx repeated its requests on them.");
+      tell("nginx sent its requests to the other nodes, which continued to sell.");
       await victim.start();
     },
   },
   {
     name: "holder-frozen",
     about: "A node freezes between its read and its write, and continues after its lease has expired",
-    inject: (scene) => freezePastItsLease(scene, itemLock(scene)),
+    inject: (scene) => freezePastItsLease(scene, itemOf(scene)),
   },
   {
     name: "basket-kills",
@@ -35,7 +35,7 @@ export const nodeDrills: Drill[] = [
     productOnly: true,
     async inject(scene) {
       const { shop, victim, crowd, client, tell } = scene;
-      await freezePastItsLease(scene, LOCK_PREFIX + WRAPPING);
+      await freezePastItsLease(scene, WRAPPING);
       await until(`${victim.name} to have the basket lock`, () =>
         freezeIfHolder(victim, () => client.get(BASKET_LOCK)),
       );
@@ -78,47 +78,61 @@ export const nodeDrills: Drill[] = [
   },
 ];
 
-function itemLock({ skus }: Scene): string {
-  return LOCK_PREFIX + skus[0];
+function itemOf({ skus }: Scene): string {
+  return skus[0] as string;
 }
 
-async function freezePastItsLease(scene: Scene, lockKey: string): Promise<void> {
-  const { victim, crowd, isProduct, tell, check } = scene;
-  const conflicts = (): Promise<number> => metric(victim, "version_conflicts_total");
-  const before = isProduct ? await conflicts() : 0;
-  const refusedWrites = async (): Promise<number> => (await conflicts()) - before;
-  let freezes = 0;
-  // On a busy machine a freeze can come too late, after the write. Then there is another.
-  for (; freezes < 2 || (isProduct && freezes < MAX_FREEZES && (await refusedWrites()) === 0); freezes++) {
-    await freezeAfterItsRead(scene, lockKey);
-    await crowd.buysOn();
-    victim.thaw();
-    await crowd.buysOn();
-  }
-  tell(
-    `${freezes} times, ${victim.name} was frozen in the middle of a sale, and continued after the others had sold more.`,
-  );
-  if (!isProduct) return;
-  const refused = await refusedWrites();
-  tell(`The version check refused ${refused} of its writes.`);
-  check(refused > 0, "The version check refused no late write.");
-}
-
-/** Slow answers from MySQL keep the victim waiting for its read, which is long enough to catch it there. */
-async function freezeAfterItsRead({ victim, cables, client, hasLock }: Scene, lockKey: string): Promise<void> {
-  const readOwner = (): Promise<unknown> => client.get(lockKey);
-  cables.mysql.delay(SLOW_READ_MS);
-  if (hasLock) {
-    // A lease from before the delay may be past its read already.
-    const earlierOwner = await readOwner();
-    await until(`${victim.name} to have the lock`, async () => {
-      const owner = await readOwner();
-      await sleep(SLOW_READ_MS / 8);
-      return owner && owner !== earlierOwner && owner === (await readOwner()) && freezeIfHolder(victim, readOwner);
-    });
+async function freezePastItsLease(scene: Scene, sku: string): Promise<void> {
+  const { victim, crowd, isProduct, tell } = scene;
+  const conflictsBefore = isProduct ? await conflictsOf(victim) : 0;
+  await freezeAfterItsRead(scene, sku);
+  tell(`${victim.name} was frozen in the middle of a sale, and the others continued to sell.`);
+  await crowd.buysOn();
+  if (isProduct) {
+    await thawUntilRefused(scene, sku, conflictsBefore);
+    tell("It woke up and sent its write, which the version check refused.");
   } else {
+    victim.thaw();
+    tell("It woke up and continued.");
+  }
+  await crowd.buysOn();
+}
+
+/** The drill holds the lock meanwhile. A write that meets another node's commit is refused before the version check. */
+async function thawUntilRefused({ victim, lock }: Scene, sku: string, conflictsBefore: number): Promise<void> {
+  await lock.withLock(LOCK_PREFIX + sku, async () => {
+    victim.thaw();
+    await until(
+      "the version check to refuse the late write",
+      async () => (await conflictsOf(victim)) > conflictsBefore,
+    );
+  });
+}
+
+function conflictsOf(node: NodeServer): Promise<number> {
+  return metric(node, "version_conflicts_total");
+}
+
+/** Freezes the victim when MySQL has answered its read, before that answer reaches it. */
+async function freezeAfterItsRead({ victim, cables, lock, hasLock, isProduct }: Scene, sku: string): Promise<void> {
+  if (!hasLock) {
+    // Some of these strategies never read, so slow answers keep the victim in the middle of a sale.
+    cables.mysql.delay(SLOW_READ_MS);
     await sleep(SLOW_READ_MS / 2);
     victim.freeze();
+    return cables.mysql.restore();
   }
-  cables.mysql.restore();
+  await until(`${victim.name} to read with the lock`, async () => {
+    let isFrozen = false;
+    // Only the answer to a read has the SKU. A rival reads only `num`, and that answer names the table.
+    cables.mysql.beforeNextReply(isProduct ? sku : "lock_test", () => {
+      victim.freeze();
+      isFrozen = true;
+    });
+    await until(`${victim.name} to read`, () => isFrozen);
+    // stocklock sometimes reads without the lock, and then writes nothing.
+    if (!isProduct || (await lock.inspect(LOCK_PREFIX + sku)).owners.includes(victim.name)) return true;
+    victim.thaw();
+    return false;
+  });
 }

@@ -59,6 +59,7 @@ export async function setScene(
     victim,
     cables,
     client,
+    lock: onlooker.lock,
     skus,
     isProduct,
     hasLock: isProduct || strategy === "spin" || strategy === "watchdog",
