@@ -11,7 +11,7 @@ const MAX_NODES = 32;
 const parsePort = checkedBy(wholeNumber(1, 65_535));
 
 export function upCommand(): Command {
-  return new Command("up")
+  const command = new Command("up")
     .description("run Redis, MySQL, three nodes and nginx on loopback, until Ctrl-C")
     .option("--port <port>", "nginx's port", parsePort, DEFAULT_PORT)
     .addOption(
@@ -31,6 +31,15 @@ export function upCommand(): Command {
       strategyOption("sell with this strategy, on temporary data (--data, REDIS_URL and MYSQL_URL are not used)"),
     )
     .action((flags: UpFlags & { strategy?: string }) => untilSignalled((signal) => up(flags, signal)));
+  return warnOfFlagKeptByNpm(command);
+}
+
+/** In `npm start --port 8080`, npm takes the flag as its own, and passes it on only as a variable. */
+function warnOfFlagKeptByNpm(command: Command): Command {
+  const kept = command.options.find((option) => `npm_config_${option.name().replaceAll("-", "_")}` in process.env);
+  if (!kept) return command;
+  const warning = `npm did not pass ${kept.long} on. Put -- before it: npm start -- ${kept.flags}`;
+  return command.showHelpAfterError(warning).hook("preAction", () => console.error(warning));
 }
 
 async function up(flags: UpFlags & { strategy?: string }, signal: AbortSignal): Promise<void> {

@@ -34,9 +34,17 @@ export function describeStack(stack: Stack, { dir, remaining, env, hasConsole }:
     ...(mysql
       ? ["Look at the stock, if you have the database's client:", `  ${clientCommand(mysql.flavor, mysql.url)}`]
       : []),
+    ...(redis?.servers.length === 1
+      ? ["Watch the lock while you buy, if you have Redis's client:", `  ${monitorCommand(redis.url)}`]
+      : []),
     "",
     "Ctrl-C stops everything.",
   ].join("\n");
+}
+
+/** The filter hides the nodes' health checks, which come several times a second. */
+function monitorCommand(url: string): string {
+  return `redis-cli -u ${url} monitor | grep lock:stock:default`;
 }
 
 function clientCommand(client: string, url: string): string {

@@ -37,6 +37,7 @@ test("up sells, restarts a dead node, keeps its folder to itself, and has the da
   expect(running?.url).toBe(url);
   for (const value of Object.values(running ?? {})) expect(first.output()).toContain(value);
   expect(first.output()).toContain(`curl -X POST ${url}/stock/decrement`);
+  expect(first.output()).toContain(`redis-cli -u ${running?.redisUrl} monitor`);
 
   const second = up();
   expect(await second.exited).toBe(1);
@@ -158,6 +159,12 @@ test.for([
   const refused = (await place()).up([flag, value]);
   expect(await refused.exited).toBe(1);
   expect(refused.output()).toContain(flag);
+});
+
+test("npm start without -- before a flag says how to pass it", SLOW, async () => {
+  const npm = run("npm", ["start", "--no-update-notifier", "--port", "8080"], { cwd: packageFile("") });
+  expect(await npm.exited).toBe(1);
+  expect(npm.output()).toContain("npm start -- --port <port>");
 });
 
 test.runIf(process.platform === "linux")("a claim whose process id now belongs to another program is stale", () => {
