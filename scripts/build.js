@@ -1,6 +1,6 @@
 // Builds dist/. With --check it only checks the types.
 import { execSync } from "node:child_process";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 // The lock and the client are compiled a second time, for loaders that cannot require an ES module, such as Jest.
@@ -34,6 +34,8 @@ if (process.argv.includes("--check")) {
 } else {
   rmSync("dist", { recursive: true, force: true });
   compile(PROJECTS, "");
+  // npx makes this file executable only at its first use, and not after a new build.
+  chmodSync("dist/cli/main.js", 0o755);
   for (const name of ["lock", "client"]) writeFileSync(`dist/${name}-cjs/package.json`, '{ "type": "commonjs" }\n');
   bundlePage();
 }

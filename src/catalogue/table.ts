@@ -27,7 +27,8 @@ export interface OpenedFile {
 
 /** Without the marks that keep text as text in a spreadsheet: a leading apostrophe, or ="…". */
 export function textOf(cell: Cell, what: string): string {
-  if (typeof cell === "object") throw new Mistake(`${what} holds ${cell.holds}. Type it again, in a cell for text.`);
+  if (typeof cell === "object")
+    throw new Mistake(`${what} holds ${cell.holds}. Type the value again, in a cell that is formatted as text.`);
   const text = String(cell ?? "").trim();
   if (text.startsWith("'")) return text.slice(1).trim();
   return /^="([^"]*)"$/.exec(text)?.[1]?.trim() ?? text;

@@ -38,7 +38,8 @@ export function checkAccess(req: IncomingMessage, access: Access, { adminToken, 
     isRead && readToken && "READ_TOKEN",
     adminToken && "ADMIN_TOKEN",
   ].filter(Boolean);
-  if (wanted) throw problem("unauthorized", `Send "Authorization: Bearer <${wanted}>".`);
+  const cause = given === "" ? "The request has no bearer token." : "This token is wrong, or may not use this route.";
+  if (wanted) throw problem("unauthorized", `${cause} Send "Authorization: Bearer <${wanted}>".`);
   throw problem("admin_disabled", "The admin routes are off. Start the nodes with ADMIN_TOKEN to turn them on.");
 }
 

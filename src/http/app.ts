@@ -88,7 +88,7 @@ function chooseByMethod(endpoints: Endpoint[], req: Request, res: Response): End
   if (endpoint) return endpoint;
   const allowed = endpoints.map((candidate) => candidate.method.toUpperCase());
   res.setHeader("Allow", allowed.join(", "));
-  throw problem("method_not_allowed", `Use ${allowed.join(" or ")} here, not ${req.method}.`);
+  throw problem("method_not_allowed", `This route does not take ${req.method}. It takes: ${allowed.join(", ")}.`);
 }
 
 function toProblem(error: unknown, observer: HttpObserver): Problem {

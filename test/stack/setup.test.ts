@@ -68,3 +68,8 @@ test.for(["prestart", "bench"])("under cmd.exe, the script %s advises WSL or com
   const { status, stderr } = spawnSync(withoutExec, { shell: true, cwd: project().dir, env, encoding: "utf8" });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^stocklock: .*docker compose.*WSL\.\n$/)]);
 });
+
+test("the built command is executable, as npx needs after a new build", () => {
+  const { status, stdout } = spawnSync(packageFile("dist/cli/main.js"), ["--help"], { encoding: "utf8" });
+  expect([status, stdout]).toEqual([0, expect.stringContaining("Usage: stocklock")]);
+});

@@ -44,11 +44,6 @@ export class ClusterAudit {
     return Date.now() < lostAt ? { ...this.known, run: heardRun.run } : { ...this.known, run: null, failedAt: lostAt };
   }
 
-  /** Of the last audit that came to its end, on any node. */
-  get lastVerdict(): Verdict | undefined {
-    return this.known.result?.verdict;
-  }
-
   /** Called whenever someone looks. It starts an audit if one is due. */
   keepCurrent(): void {
     const now = Date.now();
