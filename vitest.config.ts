@@ -34,10 +34,7 @@ function project(
 }
 
 /** Only the project "mysql" runs these: they are not about the database, or other files run their SQL on both. */
-const ON_ONE_DATABASE = [
-  "**/{client,example,fuzz-input,import,input,nginx,node,openapi,redis-*,webhooks}.test.ts",
-  "**/{audit,drop,guards}.test.ts",
-];
+const ON_ONE_DATABASE = ["**/{client,example,fuzz-input,import,input,nginx,node,openapi,redis-*,webhooks}.test.ts"];
 
 /** The slow ones, and the upgrade, which needs git and the project's history. */
 const ONLY_IN_THE_FULL_SUITE = [

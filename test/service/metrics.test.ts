@@ -6,7 +6,7 @@ import { readLastAudit, saveLastAudit } from "../../src/mysql/last-audit.js";
 import { packageFile } from "../../src/stack/files.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { clientsOf, sql, stocklock } from "../support/client.js";
-import { flavor, newDatabase, rootUrl, startTestStack } from "../support/stack.js";
+import { newDatabase, rootUrl, startTestStack } from "../support/stack.js";
 
 // One node, whose connections to MySQL can be frozen. Its webhook receiver asks for events that never happen.
 let stack, node, mysqlUrl, cable;
@@ -26,7 +26,6 @@ afterAll(async () => {
   await cable?.close();
 });
 
-const onOneDatabase = test.runIf(flavor() === "mysql");
 const metric = (name) => node.metric(`stocklock_${name}`);
 const scrape = async () => (await node.get("/actuator/prometheus")).body;
 const audit = (MYSQL_URL, ...flags) => stocklock(["audit", ...flags], { MYSQL_URL });
@@ -95,7 +94,7 @@ test("the verdict comes from the command or the console, and a slow audit does n
   await expect.poll(() => metric("audit_faults")).toBe(0);
 });
 
-onOneDatabase("the audit works for a user who may only read, and on an older schema", async () => {
+test("the audit works for a user who may only read, and on an older schema", async () => {
   const name = new URL(mysqlUrl).pathname.slice(1);
   const account = `${name}@'127.0.0.1'`;
   await sql(rootUrl(), `CREATE USER ${account} IDENTIFIED BY 'test'; GRANT SELECT ON ${name}.* TO ${account}`);
@@ -119,7 +118,7 @@ test("a scrape has every metric that an alert uses, and the manual lists all tha
   for (const uri of /uri=~"(.*?)"/.exec(rules)[1].split("|")) expect(text).toMatch(new RegExp(`"POST",uri="${uri}"`));
 });
 
-onOneDatabase("while MySQL is frozen, a scrape still answers, and says that the node cannot sell", async () => {
+test("while MySQL is frozen, a scrape still answers, and says that the node cannot sell", async () => {
   await expect.poll(() => metric("can_sell")).toBe(1);
   cable.cut();
   onTestFinished(() => cable.restore());
@@ -129,7 +128,7 @@ onOneDatabase("while MySQL is frozen, a scrape still answers, and says that the 
   expect(text).not.toMatch(/^stocklock_(holds_overdue|audit_|webhook_)/m);
 });
 
-onOneDatabase("a fault that the console's audit found is still reported after a restart", async () => {
+test("a fault that the console's audit found is still reported after a restart", async () => {
   await expect.poll(() => metric("can_sell")).toBe(1);
   await sql(mysqlUrl, "UPDATE lock_test SET sold = sold + 1 WHERE sku = ?", [await node.newItem(1)]);
   await node.post("/dashboard/audit");
