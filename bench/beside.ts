@@ -120,11 +120,11 @@ async function withRegularBuyer(shop: StockedShop): Promise<void> {
 
 async function besideReports(shop: StockedShop): Promise<void> {
   await addOrders(shop.mysqlUrl, { sku: "other", count: ENTRIES });
+  /** A report that is short of time ends its page early, so it may take several requests. */
   async function timeReport(): Promise<number> {
     const startedAt = performance.now();
-    const answer = await fetch(`${shop.url}/report`, { headers: { authorization: `Bearer ${shop.adminToken}` } });
-    const body = (await answer.json()) as { next?: string | null };
-    if (body.next !== null) throw new Error(`The report is not complete: ${JSON.stringify(body)}`);
+    let next = await readReportPage(shop);
+    while (next !== null) next = await readReportPage(shop, next);
     return (performance.now() - startedAt) / 1000;
   }
   async function sellBesideReports(): Promise<BesideRun> {
@@ -139,6 +139,14 @@ async function besideReports(shop: StockedShop): Promise<void> {
   );
   const contenders = { nothing: () => shop.sell(HOT), "one report after another": sellBesideReports };
   report("beside reports", "Beside", await takeTurns(contenders, NO_WARM_UP), { "A report, s": "reportSeconds" });
+}
+
+/** Gives the page's `next`. */
+async function readReportPage({ url, adminToken }: StockedShop, after?: string): Promise<string | null> {
+  const query = new URLSearchParams(after === undefined ? {} : { after });
+  const answer = await fetch(`${url}/report?${query}`, { headers: { authorization: `Bearer ${adminToken}` } });
+  if (!answer.ok) throw new Error(`The report failed: ${await answer.text()}`);
+  return ((await answer.json()) as { next: string | null }).next;
 }
 
 /** The first contender is the one that the others are compared with. */

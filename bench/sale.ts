@@ -53,7 +53,8 @@ export async function sale(context: Context): Promise<void> {
       ratio(own.runs, runs, "rate"),
     ]);
     printTable(title, ["Strategy", "Answers/s", "p50 ms", "p99 ms", "stocklock's rate compared with it"], rows);
-    const bars = results.map(({ name, runs }) => ({ label: name, value: median(column(runs, "rate")) }));
+    const drawn = results.filter(({ name }) => name !== OTHER);
+    const bars = drawn.map(({ name, runs }) => ({ label: name, value: median(column(runs, "rate")) }));
     panels.push({ title: `${title}: answers a second`, bars });
   }
   if (chart) writeFileSync(chart, barCharts(panels.slice(0, 2)));
