@@ -13,7 +13,6 @@ import { Lookups } from "../stock/lookups.js";
 import { Pacer } from "../stock/pacer.js";
 import { Reports } from "../stock/report/reports.js";
 import { Loop } from "../stock/rounds/loop.js";
-import { LostReplies } from "../stock/rounds/lost-replies.js";
 import type { CommandQueue } from "../stock/rounds/queue.js";
 import type { RoundObserver } from "../stock/rounds/round.js";
 import { Sweeper } from "../stock/rounds/sweeper.js";
@@ -21,6 +20,7 @@ import { StockService } from "../stock/service.js";
 import type { StockReader } from "../stock/store.js";
 import { FailFastLock } from "./item-lock/fail-fast-lock.js";
 import { OptionalLock } from "./item-lock/optional-lock.js";
+import { LostReplies } from "./monitoring/lost-replies.js";
 import { stallReporter } from "./monitoring/stalls.js";
 
 /** Everything of a node below HTTP. The command line changes stock through the same parts. */
@@ -39,7 +39,7 @@ export interface Core {
   close(): Promise<void>;
 }
 
-export interface CoreObserver extends Omit<RoundObserver, "stalled"> {
+export interface CoreObserver extends Omit<RoundObserver, "stalled" | "unanswered"> {
   degraded?(isDegraded: boolean): void;
 }
 
@@ -56,14 +56,14 @@ export function createCore(settings: Settings, observer: CoreObserver): Core {
   const optionalLock =
     settings.onRedisDown === "continue" ? new OptionalLock(redis.lock, (now) => observer.degraded?.(now)) : undefined;
 
-  const parts = {
-    node: settings.nodeName,
-    newId: idMaker(),
-    lock: optionalLock ?? new FailFastLock(redis.lock, redisWatch),
-    store,
-    lostReplies: new LostReplies(background),
-    observer: { ...observer, stalled: stallReporter(database, observer.failed) },
+  const lostReplies = new LostReplies(background);
+  const roundObserver: RoundObserver = {
+    ...observer,
+    unanswered: (write, size) => lostReplies.watch(write, () => observer.committed(write, size)),
+    stalled: stallReporter(database, observer.failed),
   };
+  const lock = optionalLock ?? new FailFastLock(redis.lock, redisWatch);
+  const parts = { node: settings.nodeName, newId: idMaker(), lock, store, observer: roundObserver };
   const loop = new Loop(parts, settings.queueLimit);
   const pacer = new Pacer(() => loop.queue.waiting > 0);
   const sweeper = new Sweeper({ loop, store: background, pacer, onError: observer.failed });

@@ -12,7 +12,11 @@ export function check(world) {
   for (const attempt of world.attempts) checkDeadline(attempt, world.timeoutMs);
   for (const node of world.nodes) checkReports(node, world.store.commits);
   for (const node of liveNodes(world)) {
-    assert.equal(node.queue.waiting + node.queue.commands.length, 0, `${node.name} still counts commands as waiting`);
+    assert.equal(
+      node.queue.waiting + node.queue.unanswered().length,
+      0,
+      `${node.name} still counts commands as waiting`,
+    );
     assert(!world.lock.leases.some((each) => each.node === node && each.to === Infinity), `${node.name} kept a lock`);
   }
   checkLocks(world);

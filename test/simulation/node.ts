@@ -1,8 +1,8 @@
 import { LockError } from "../../src/lock/index.js";
+import { LostReplies } from "../../src/node/monitoring/lost-replies.js";
 import { Counts } from "../../src/stock/counts/counts.js";
 import { Pacer } from "../../src/stock/pacer.js";
 import { Loop } from "../../src/stock/rounds/loop.js";
-import { LostReplies } from "../../src/stock/rounds/lost-replies.js";
 import { Sweeper } from "../../src/stock/rounds/sweeper.js";
 import { StockService } from "../../src/stock/service.js";
 import { StoreError } from "../../src/stock/store.js";
@@ -14,15 +14,16 @@ export function startNode(world) {
   const node = { name, frozenUntil: 0, isDead: false, freezes: [], reported: [], bugs: [] };
   node.commitLagMs = () => 0; // A test replaces it to make trouble of its own.
   const store = storeClient(world, node);
+  const lostReplies = new LostReplies(store);
   let ids = 0;
   const rounds = {
     node: name,
     newId: () => `${name}-${++ids}`,
     lock: world.lock.clientFor(node),
     store,
-    lostReplies: new LostReplies(store),
     observer: {
       committed: (write) => node.reported.push(write),
+      unanswered: (write) => lostReplies.watch(write, () => node.reported.push(write)),
       conflicted: () => world.seen.add("conflict"),
       stalled: ({ reason }) => world.seen.add(`stalled: ${reason}`),
       failed: (error) => error instanceof StoreError || error instanceof LockError || node.bugs.push(error),

@@ -10,8 +10,6 @@ export class Batch {
   readonly skus: Set<string> = new Set();
   /** Those that the round only looks at, in case they need no lock. */
   readonly unlocked: PendingCommand[] = [];
-  /** The locks that were asked for while the batch was made. */
-  readonly asks: unknown[] = [];
   /** Only commands of one kind share a round. The oldest decides which. */
   kind: string | undefined;
   private lines = 0;
@@ -20,15 +18,14 @@ export class Batch {
     return [...this.locked, ...this.unlocked];
   }
 
-  /** False if the command has to wait for a later round. */
-  add(command: PendingCommand, kind: string, hasLocks: boolean): boolean {
+  /** A command that does not fit is left for a later round. */
+  add(command: PendingCommand, kind: string, hasLocks: boolean): void {
     const list = hasLocks ? this.locked : this.unlocked;
     const isFull = list.length >= MAX.commands || this.skus.size >= MAX.items || this.lines >= MAX.lines;
-    if (isFull || kind !== (this.kind ?? kind) || !command.isWaiting()) return false;
+    if (isFull || kind !== (this.kind ?? kind) || !command.isWaiting()) return;
     this.kind = kind;
     this.lines += command.skus.length;
     list.push(command);
     if (hasLocks) for (const sku of command.skus) this.skus.add(sku);
-    return true;
   }
 }

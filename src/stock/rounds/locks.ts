@@ -22,60 +22,46 @@ export interface ItemLock {
   acquire(key: string): Promise<ItemLease>;
 }
 
-export interface LockListener {
-  onChange(): void;
-  /** `sku` is undefined for the basket lock. */
-  onFailure(error: unknown, sku?: string): void;
+interface Slot {
+  /** A `late` lock did not come in time for its baskets. When it comes, it is `kept` for them, so that they do not starve. */
+  status: "asked" | "late" | "held" | "kept";
+  lease?: ItemLease;
+  /** Resolves when the lock is held, or has been refused. */
+  arrival?: Promise<void>;
 }
 
-/** The locks of one node. Each is asked for, then held, then in a round, and then released. */
+/** The locks of one node. Each is asked for, then held, and then taken by a round or released. */
 export class Locks {
-  private readonly asked = new Map<string, Promise<void>>();
-  private readonly held = new Map<string, ItemLease>();
+  private readonly slots = new Map<string, Slot>();
   /** For each item that is in a round, the end of that round. */
   private readonly inRound = new Map<string, Promise<void>>();
   /** Defined from asking for the basket lock until its release: the items that are locked under it. */
   private forBaskets: ReadonlySet<string> | undefined;
-  /** Items whose locks did not come in time for their baskets. Those stand aside, so that the others sell on. */
-  private readonly late = new Set<string>();
-  /** Late locks that have come. If they were given back at once, a slow item's baskets would starve. */
-  private readonly kept = new Map<string, NodeJS.Timeout>();
   private lastRoundMs = 0;
 
+  /** `onFailure` gets no `sku` for the basket lock. */
   constructor(
     private readonly lock: ItemLock,
-    private readonly listener: LockListener,
+    private readonly onChange: () => void,
+    private readonly onFailure: (error: unknown, sku?: string) => void,
   ) {}
 
-  readonly isLate = (sku: string): boolean => this.late.has(sku);
+  readonly isLate = (sku: string): boolean => this.slots.get(sku)?.status === "late";
 
   /** Whether a command on these items can have a round now. */
-  areReady(skus: readonly string[]): boolean {
-    return skus.every(this.isAtHand) && (skus.length > 1 || !this.kept.has(skus[0] as string));
+  readonly areReady = (skus: readonly string[]): boolean =>
+    skus.every((sku) => this.leaseAtHand(sku) && (skus.length > 1 || this.slots.get(sku)?.status === "held"));
+
+  /** Whether the first lock that these items need is here, or on its way. */
+  hasAskedFor(skus: readonly string[]): boolean {
+    return skus.length > 1 ? this.forBaskets !== undefined : this.slots.has(skus[0] as string);
   }
 
-  /**
-   * The late locks that this basket may keep while it waits for more. It keeps none while it waits for a smaller SKU,
-   * so two nodes never keep what the other needs.
-   */
-  keptFor(skus: readonly string[]): string[] {
-    if (this.kept.size === 0) return [];
-    return skus.filter((sku) => this.kept.has(sku) && !skus.some((other) => other < sku && this.late.has(other)));
-  }
-
-  /** Whether the first lock that these items need has been asked for already. */
-  isAskingFor(skus: readonly string[]): boolean {
-    return skus.length > 1 ? this.forBaskets !== undefined : this.asked.has(skus[0] as string);
-  }
-
-  needsAsking(sku: string): boolean {
-    return !this.held.has(sku) && !this.asked.has(sku);
-  }
-
-  /** Resolves when the lock is held, or has been refused. */
-  ask(sku: string): Promise<void> | undefined {
-    if (this.needsAsking(sku)) this.asked.set(sku, this.acquire(sku));
-    return this.asked.get(sku);
+  ask(sku: string): Slot["arrival"] {
+    const slot = this.slots.get(sku) ?? { status: "asked" };
+    this.slots.set(sku, slot);
+    slot.arrival ??= this.acquire(sku, slot);
+    return slot.arrival;
   }
 
   /**
@@ -83,7 +69,6 @@ export class Locks {
    * One node at a time waits for a lock while it has others, so two nodes cannot wait for each other.
    */
   async askForBaskets(choose: () => ReadonlySet<string>): Promise<void> {
-    if (this.forBaskets) return;
     this.forBaskets = new Set();
     try {
       const basketLease = await this.lock.acquire(BASKET_LOCK);
@@ -91,78 +76,80 @@ export class Locks {
       const patienceMs = Math.min(PATIENCE_MS.most, Math.max(PATIENCE_MS.least, 2 * this.lastRoundMs));
       await succeedsWithin(patienceMs, Promise.all(Array.from(this.forBaskets, (sku) => this.ask(sku))));
       void basketLease.release();
-      for (const sku of this.forBaskets) if (this.asked.has(sku)) this.late.add(sku);
+      for (const [sku, slot] of this.slots) if (!slot.lease && this.forBaskets.has(sku)) slot.status = "late";
     } catch (error) {
-      this.listener.onFailure(error);
+      this.onFailure(error);
     }
     this.forBaskets = undefined;
-    this.listener.onChange();
+    this.onChange();
   }
 
-  /** Gives a round these items' locks. An item whose lock is not ready goes without one. */
+  /** A basket keeps no lock while it waits for a smaller SKU, so two nodes never keep what the other needs. */
+  keepOnlyFor(baskets: (readonly string[])[]): void {
+    for (const [sku, slot] of this.slots) {
+      const keepsIt = (skus: readonly string[]) =>
+        skus.includes(sku) && !skus.some((other) => other < sku && this.isLate(other));
+      if (slot.status === "kept" && !baskets.some(keepsIt)) slot.status = "held";
+    }
+  }
+
+  /** Gives a round these items' locks. An item whose lock is not at hand goes without one. */
   take(skus: Iterable<string>): { fences: Stamp["fences"]; release(): Promise<unknown> } {
-    const [startedAt, fences, leases] = [performance.now(), new Map<string, number | null>(), [] as ItemLease[]];
+    const [startedAt, fences, leases] = [
+      performance.now(),
+      new Map<string, number | null>(),
+      new Map<string, ItemLease>(),
+    ];
     let end = (): void => {};
     const ended = new Promise<void>((resolve) => (end = resolve));
     for (const sku of skus) {
-      const lease = this.isAtHand(sku) ? this.remove(sku) : undefined;
+      const lease = this.leaseAtHand(sku);
       fences.set(sku, lease?.fence ?? null);
       if (!lease) continue;
-      leases.push(lease);
+      leases.set(sku, lease);
+      this.slots.delete(sku);
       this.inRound.set(sku, ended);
     }
     const release = (): Promise<unknown> => {
-      if (leases.length > 0) this.lastRoundMs = performance.now() - startedAt;
-      for (const sku of fences.keys()) if (this.inRound.get(sku) === ended) this.inRound.delete(sku);
+      if (leases.size > 0) this.lastRoundMs = performance.now() - startedAt;
+      for (const sku of leases.keys()) this.inRound.delete(sku);
       end();
-      return Promise.all(leases.map((lease) => lease.release()));
+      return Promise.all(Array.from(leases.values(), (lease) => lease.release()));
     };
     return { fences, release };
   }
 
-  /** Releases the locks that no command can use now. */
   releaseAllBut(needed: ReadonlySet<string>): void {
-    for (const sku of this.held.keys()) {
-      if (needed.has(sku) || !this.isAtHand(sku)) continue;
-      // Commands on that item alone may be waiting behind a kept lock, so they get a turn first.
-      if (this.kept.has(sku)) this.stopKeeping(sku);
-      else void this.remove(sku)?.release();
+    for (const [sku, { lease }] of this.slots) {
+      if (needed.has(sku) || !this.areReady([sku])) continue;
+      this.slots.delete(sku);
+      void lease?.release();
     }
   }
 
-  private readonly isAtHand = (sku: string): boolean => this.held.has(sku) && !this.forBaskets?.has(sku);
-
-  private remove(sku: string): ItemLease | undefined {
-    const lease = this.held.get(sku);
-    this.held.delete(sku);
-    clearTimeout(this.kept.get(sku));
-    this.kept.delete(sku);
-    return lease;
+  private leaseAtHand(sku: string): ItemLease | undefined {
+    return this.forBaskets?.has(sku) ? undefined : this.slots.get(sku)?.lease;
   }
 
-  private async acquire(sku: string): Promise<void> {
+  private async acquire(sku: string, slot: Slot): Promise<void> {
     const askedAt = performance.now();
     try {
       // Without Redis every lock is granted at once, and this alone keeps the node's own rounds apart.
       await this.inRound.get(sku);
-      this.held.set(sku, await this.lock.acquire(LOCK_PREFIX + sku));
-      if (this.late.has(sku)) this.keep(sku, performance.now() - askedAt);
+      slot.lease = await this.lock.acquire(LOCK_PREFIX + sku);
+      slot.status = slot.status === "late" ? "kept" : "held";
     } catch (error) {
-      this.listener.onFailure(error, sku);
+      this.slots.delete(sku);
+      this.onFailure(error, sku);
     }
-    this.asked.delete(sku);
-    this.late.delete(sku);
-    this.listener.onChange();
-  }
-
-  private keep(sku: string, waitedMs: number): void {
-    const timer = setTimeout(() => this.stopKeeping(sku), Math.min(MAX_KEEP_MS, 3 * waitedMs));
-    this.kept.set(sku, timer);
-  }
-
-  private stopKeeping(sku: string): void {
-    clearTimeout(this.kept.get(sku));
-    this.kept.delete(sku);
-    this.listener.onChange();
+    this.onChange();
+    if (slot.status !== "kept") return;
+    setTimeout(
+      () => {
+        slot.status = "held";
+        this.onChange();
+      },
+      Math.min(MAX_KEEP_MS, 3 * (performance.now() - askedAt)),
+    ).unref();
   }
 }

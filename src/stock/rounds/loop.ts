@@ -5,12 +5,11 @@ import { internalError, mysqlUnavailable, type Refusal, unavailable } from "../r
 import { itemsOf } from "../scope.js";
 import { type Snapshot, StoreError } from "../store.js";
 import { Batch } from "./batch.js";
-import { Hints } from "./hints.js";
+import { ItemNotes } from "./item-notes.js";
 import { type ItemLock, Locks } from "./locks.js";
-import { isKeyed, type Patience, PendingCommand, type Result, type Sweep } from "./pending-command.js";
+import { isKeyed, type Patience, type PendingCommand } from "./pending-command.js";
 import { CommandQueue } from "./queue.js";
-import { Round, type RoundParts } from "./round.js";
-import { Setbacks } from "./setbacks.js";
+import { type RoundParts, round } from "./round.js";
 
 /** A round that takes this long may be stuck, so the next one starts beside it. */
 const SLOW_ROUND_MS = 100;
@@ -34,140 +33,131 @@ export interface Submission extends Patience {
 /** A node's one loop: ask for the locks that the queue needs, run a round with those that have come, release, answer. */
 export class Loop {
   readonly queue: CommandQueue;
+  /** The sweeps that have no answer yet, by their items. */
+  readonly sweeps: Map<string, Promise<boolean>> = new Map();
+  private readonly notes = new ItemNotes(() => this.wake());
   private readonly locks: Locks;
-  private readonly hints = new Hints();
-  private readonly setbacks = new Setbacks(() => this.wake());
-  private readonly sweeps = new Map<string, Promise<boolean>>();
+  private readonly parts: RoundParts;
   private roundsUnderWay = 0;
   private hasNews = false;
   private isRunning = false;
 
-  constructor(
-    private readonly parts: RoundParts & { lock: ItemLock },
-    queueLimit: number,
-  ) {
+  constructor(parts: Omit<RoundParts, "queue" | "notes"> & { lock: ItemLock }, queueLimit: number) {
     this.queue = new CommandQueue(queueLimit);
-    this.locks = new Locks(parts.lock, {
-      onChange: () => this.wake(),
-      onFailure: (error, sku) => this.refuseWithoutLock(error, sku),
-    });
+    this.locks = new Locks(parts.lock, this.wake, this.refuseWithoutLock);
+    this.parts = { ...parts, queue: this.queue, notes: this.notes };
   }
 
   /** Never rejects, and answers within the timeout. */
   submit(command: Command, submission: Submission): Promise<Outcome> {
     const { key, actor, found } = submission;
-    const { usesOf, isSelling } = this.hints;
+    const usesOf = (sku: string) => this.notes.get(sku)?.uses ?? [];
     const skus = itemsOf(command, { usesOf, hold: (id) => found?.holds.get(id), order: (id) => found?.orders.get(id) });
-    return this.enqueue(keyed(command, key, skus, actor), submission, skus.every(isSelling)) as Promise<Outcome>;
+    const pending = this.queue.add(keyed(command, key, skus, actor), submission, skus.some(this.isHeldUp));
+    pending.needsLock = skus.every((sku) => this.notes.get(sku)?.isSelling);
+    // The lock's arrival will wake the loop, so a crowd that waits for it costs no turns.
+    if (!pending.needsLock || !this.locks.hasAskedFor(skus)) this.wake();
+    return pending.result as Promise<Outcome>;
   }
 
   /** Has a round expire these items' due holds, and serve their waiting ones. Gives whether any of the items changed. */
-  sweep(skus: readonly string[]): Promise<boolean> {
-    const name = JSON.stringify(skus);
-    const sweeping = this.sweeps.get(name) ?? this.enqueueSweep(skus).finally(() => this.sweeps.delete(name));
-    this.sweeps.set(name, sweeping);
-    return sweeping;
-  }
+  readonly sweep = (skus: readonly string[]): Promise<boolean> => {
+    const name = skus.join("\n");
+    if (!this.sweeps.has(name))
+      this.sweeps.set(
+        name,
+        this.runSweep(skus).finally(() => this.sweeps.delete(name)),
+      );
+    return this.sweeps.get(name) as Promise<boolean>;
+  };
 
   /** Resolves when every command has its answer, and every round has released its locks. */
   async idle(): Promise<void> {
-    while (this.queue.size > 0 || this.roundsUnderWay > 0) await pause(5);
+    while (this.queue.waiting + this.sweeps.size + this.roundsUnderWay > 0) await pause(5);
   }
 
-  private async enqueueSweep(skus: readonly string[]): Promise<boolean> {
-    const sweep: Sweep = { skus, goesWithoutLock: false };
-    const impatience = setTimeout(() => {
-      sweep.goesWithoutLock = true;
-      this.wake();
-    }, SWEEP_MS.withoutLockAfter);
-    const result = await this.enqueue(sweep, { timeoutMs: SWEEP_MS.giveUpAfter }, true);
-    clearTimeout(impatience);
-    return result === true;
+  private async runSweep(skus: readonly string[]): Promise<boolean> {
+    const sweep = this.queue.add({ skus }, { timeoutMs: SWEEP_MS.giveUpAfter }, false);
+    this.wake();
+    sweep.goesWithoutLock = !(await succeedsWithin(SWEEP_MS.withoutLockAfter, sweep.result));
+    this.wake();
+    return (await sweep.result) === true;
   }
 
-  private enqueue(request: PendingCommand["request"], patience: Patience, needsLock: boolean): Promise<Result> {
-    return new Promise((resolve) => {
-      const command = new PendingCommand(request, patience, (result) => {
-        this.queue.onAnswered(command);
-        resolve(result);
-      });
-      command.needsLock = needsLock;
-      this.queue.add(command, command.skus.some(this.isHeldUp));
-      // The lock's arrival will wake the loop, so a crowd that waits for it costs no turns.
-      if (!needsLock || !isKeyed(command) || !this.locks.isAskingFor(command.skus)) this.wake();
-    });
-  }
-
-  private wake(): void {
+  private readonly wake = (): void => {
     this.hasNews = true;
     if (!this.isRunning) void this.run();
-  }
+  };
 
   private async run(): Promise<void> {
     this.isRunning = true;
     while (this.hasNews) {
       await nextTurn(); // Commands and locks that arrive together go together.
       this.hasNews = false;
-      let batch = this.nextBatch();
-      // Locks that were just asked for mostly come within one round trip, and one larger round is cheaper than two.
-      if (batch.locked.length > 0 && batch.asks.length > 0) {
-        await succeedsWithin(ROUND_TRIP_MS, Promise.race(batch.asks));
-        await nextTurn();
-        batch = this.nextBatch();
-      }
+      await this.askForLocks();
+      const batch = this.takeBatch();
       if (batch.kind === undefined) continue;
       this.hasNews = true;
-      const round = this.runRound(batch);
-      if (batch.kind === SALES || batch.kind === CATALOGUE) await succeedsWithin(SLOW_ROUND_MS, round);
+      const running = this.runRound(batch);
+      if (batch.kind === SALES || batch.kind === CATALOGUE) await succeedsWithin(SLOW_ROUND_MS, running);
     }
     this.isRunning = false;
   }
 
-  /** Goes through the queue once. It takes the commands that can go now, and asks for the locks of the others. */
-  private nextBatch(): Batch {
+  private async askForLocks(): Promise<void> {
     const { locks } = this;
+    const wanted = this.needingRound()
+      .filter(({ needsLock, goesWithoutLock }) => needsLock && !goesWithoutLock)
+      .map(({ skus }) => skus);
+    const baskets = wanted.filter((skus) => skus.length > 1);
+    locks.keepOnlyFor(baskets);
+    // Asking while some baskets are ready would split the waiting ones into smaller rounds.
+    const hasBaskets = baskets.some((skus) => !locks.hasAskedFor(skus) && !skus.some(locks.isLate));
+    if (hasBaskets && !baskets.some(locks.areReady)) void locks.askForBaskets(() => this.nextBaskets());
+
+    const asks = wanted
+      .filter((skus) => skus.length === 1 && !locks.hasAskedFor(skus))
+      .map(([sku]) => locks.ask(sku as string));
+    // These mostly come within one round trip, and one larger round is cheaper than two.
+    if (asks.length > 0 && wanted.some(locks.areReady))
+      await succeedsWithin(ROUND_TRIP_MS, Promise.race(asks)).then(nextTurn);
+  }
+
+  /** The commands that can go now. The locks that no command can use are given back. */
+  private takeBatch(): Batch {
     const [batch, neededLocks] = [new Batch(), new Set<string>()];
-    let hasBaskets = false;
-    for (const command of this.queue.commands) {
-      const { skus, request } = command;
-      if (!command.needsRound || skus.some(this.setbacks.isPaused)) continue;
-      if (locks.areReady(skus) || ("goesWithoutLock" in request && request.goesWithoutLock)) {
-        batch.add(command, this.kindOf(command), true);
-        // If it did not fit, its locks wait for the next round.
-        if (command.isWaiting()) for (const sku of skus) neededLocks.add(sku);
-      } else if (!command.needsLock) {
-        batch.add(command, this.kindOf(command), false);
-      } else if (skus.length === 1) {
-        if (locks.needsAsking(skus[0] as string)) batch.asks.push(locks.ask(skus[0] as string));
-      } else {
-        hasBaskets ||= !skus.some(locks.isLate);
-        for (const sku of locks.keptFor(skus)) neededLocks.add(sku);
-      }
+    for (const command of this.needingRound()) {
+      const hasLocks = command.goesWithoutLock || this.locks.areReady(command.skus);
+      if (hasLocks || !command.needsLock) batch.add(command, this.kindOf(command), hasLocks);
+      // If it did not fit, its locks wait for the next round.
+      if (hasLocks && command.isWaiting()) for (const sku of command.skus) neededLocks.add(sku);
     }
-    // Asking during a round of baskets would split the waiting baskets into smaller rounds.
-    const servesBaskets = batch.locked.some(({ skus }) => skus.length > 1);
-    if (hasBaskets && !servesBaskets) void locks.askForBaskets(() => this.nextBaskets());
-    locks.releaseAllBut(neededLocks);
+    this.locks.releaseAllBut(neededLocks);
     return batch;
   }
 
   /** The items of as many baskets as one round takes. */
   private nextBaskets(): Set<string> {
     const batch = new Batch();
-    for (const command of this.queue.commands) {
-      const { skus, needsLock, needsRound } = command;
-      if (skus.length > 1 && needsLock && needsRound && !skus.some(this.isHeldUp)) batch.add(command, "", true);
+    for (const command of this.needingRound()) {
+      const { skus, needsLock } = command;
+      if (skus.length > 1 && needsLock && !skus.some(this.locks.isLate)) batch.add(command, SALES, true);
     }
     return batch.skus;
   }
 
-  private readonly isHeldUp = (sku: string): boolean => this.locks.isLate(sku) || this.setbacks.isPaused(sku);
+  private needingRound(): PendingCommand[] {
+    return this.queue.unanswered().filter(({ isInRound, skus }) => !isInRound && !skus.some(this.isPaused));
+  }
+
+  private readonly isPaused = (sku: string): boolean => this.notes.get(sku)?.isPaused === true;
+  private readonly isHeldUp = (sku: string): boolean => this.locks.isLate(sku) || this.isPaused(sku);
 
   /** Work that may be slow, or may fail, stays out of the buyers' rounds. */
   private kindOf(command: PendingCommand): string {
-    const { goesAlone } = this.setbacks;
     // A failed basket marks all its items, and the sound ones must not keep sharing its rounds.
-    if (command.skus.some(goesAlone)) return JSON.stringify(command.skus.filter(goesAlone));
+    const alone = command.skus.filter((sku) => this.notes.get(sku)?.goesAlone);
+    if (alone.length > 0) return JSON.stringify(alone);
     if (!isKeyed(command)) return "expiry";
     // A new item can wait for a locked gap in MySQL, and new `uses` for the catalogue's row.
     const { type } = command.request.command;
@@ -176,33 +166,27 @@ export class Loop {
 
   /** Never rejects. Commands that it leaves without an answer stay in the queue. */
   private async runRound(batch: Batch): Promise<void> {
-    const { parts, queue, hints, setbacks } = this;
     const { commands } = batch;
     const { fences, release } = this.locks.take(batch.skus);
-    const round = new Round(parts, { queue, hints, setbacks }, batch, fences);
     this.roundsUnderWay += 1;
     for (const command of commands) command.isInRound = true;
 
-    let hasFailed = false;
-    await round.run().catch((error: unknown) => {
-      hasFailed = true;
-      parts.observer.failed(error);
+    const result = await round(batch, fences, this.parts).catch((error: unknown) => {
+      this.parts.observer.failed(error);
       for (const command of commands) if (++command.failures >= MAX_FAILURES) command.answer(refusalFor(error));
     });
     // Other nodes wait for these locks, so the release leaves before the answers are written.
-    const released = release();
+    void release().then(() => (this.roundsUnderWay -= 1));
     if (fences.size > 0) await nextTurn();
-    round.answer();
-    if (hasFailed) await pause(PAUSE_AFTER_FAILURE_MS);
+    if (!result) await pause(PAUSE_AFTER_FAILURE_MS);
+    for (const [command, answer] of result?.answers ?? []) command.answer(answer);
 
     this.putBack(batch.unlocked);
-    if (round.ungranted.length === 0) this.putBack(batch.locked);
-    else {
-      // Buyers who were postponed for these waiting holds would only be postponed again.
-      const granting = Promise.all(round.ungranted.map((skus) => this.sweep(skus)));
-      void succeedsWithin(SLOW_ROUND_MS, granting).then(() => this.putBack(batch.locked));
-    }
-    void released.then(() => (this.roundsUnderWay -= 1));
+    if (!result?.ungranted.length) return this.putBack(batch.locked);
+    // Buyers who were postponed for these waiting holds would only be postponed again.
+    void succeedsWithin(SLOW_ROUND_MS, Promise.all(result.ungranted.map(this.sweep))).then(() =>
+      this.putBack(batch.locked),
+    );
   }
 
   private putBack(commands: PendingCommand[]): void {
@@ -210,19 +194,18 @@ export class Loop {
     this.wake();
   }
 
-  /** `sku` is undefined for the basket lock. */
-  private refuseWithoutLock(error: unknown, sku: string | undefined): void {
+  private readonly refuseWithoutLock = (error: unknown, sku?: string): void => {
     this.parts.observer.failed(error);
     // Commands that arrived late during a long wait for the lock still have time.
     if (error instanceof LockError && error.code === "LOCK_TIMEOUT") return;
-    for (const command of this.queue.commands) {
-      const { skus, needsLock, needsRound } = command;
-      if (!needsLock || !needsRound || !(sku === undefined ? skus.length > 1 : skus.includes(sku))) continue;
-      for (const each of skus) this.hints.setSelling(each, false); // Refusals and repeats can still be answered.
-      if ("goesWithoutLock" in command.request) command.request.goesWithoutLock = true;
-      else command.answer(refusalFor(error));
+    for (const command of this.queue.unanswered()) {
+      const { skus, needsLock, isInRound } = command;
+      if (!needsLock || isInRound || !(sku === undefined ? skus.length > 1 : skus.includes(sku))) continue;
+      for (const each of skus) this.notes.edit(each).isSelling = false; // Refusals and repeats can still be answered.
+      if (isKeyed(command)) command.answer(refusalFor(error));
+      else command.goesWithoutLock = true;
     }
-  }
+  };
 }
 
 function refusalFor(error: unknown): Refusal {

@@ -1,13 +1,10 @@
-import type { KeyedCommand, Outcome } from "../commands.js";
+import type { Accepted, KeyedCommand, Outcome } from "../commands.js";
 import { outcomeUnknown, Refusal, timedOut, unavailable } from "../refusal.js";
 
 /** The sweeper's command. Every round expires due holds and serves waiting ones, so it only asks for a round on its items. */
-export interface Sweep {
-  skus: readonly string[];
-  goesWithoutLock: boolean;
-}
+type Sweep = Pick<KeyedCommand, "skus">;
 
-/** A sweep's outcome is whether its item changed. */
+/** A sweep's outcome is whether its items changed. */
 export type Result = Outcome | boolean;
 
 export interface Patience {
@@ -17,31 +14,31 @@ export interface Patience {
 
 /** A command that waits for its answer. */
 export class PendingCommand {
-  /** Until then, a round may look at it without its locks, to see if it is a refusal or a repeat. */
-  needsLock = false;
+  /** If not, a round may look at it without its locks, to see if it is a refusal or a repeat. */
+  needsLock = true;
+  /** Only a sweep may. */
+  goesWithoutLock = false;
   isInRound = false;
   /** How many of its rounds have ended in an error. */
   failures = 0;
-  /** Writes that carried this command, and are known neither to have committed nor to have rolled back. */
-  unsettledWrites = 0;
+  /** Writes that carried this command, and are not known to have rolled back. */
+  possibleWrites = 0;
   isAnswered = false;
+  private resolve = (_: Result): void => {};
+  /** It comes by the deadline at the latest. */
+  readonly result: Promise<Result> = new Promise((resolve) => (this.resolve = resolve));
   private readonly deadline: NodeJS.Timeout;
 
-  /** `onAnswer` is called once, by the deadline at the latest. */
   constructor(
     public request: KeyedCommand | Sweep,
     private readonly patience: Patience,
-    private readonly onAnswer: (result: Result) => void,
+    private readonly onAnswer: (command: PendingCommand) => void,
   ) {
     this.deadline = setTimeout(() => this.answer(timedOut()), patience.timeoutMs);
   }
 
   get skus(): readonly string[] {
     return this.request.skus;
-  }
-
-  get needsRound(): boolean {
-    return !this.isAnswered && !this.isInRound;
   }
 
   /** False once it has its answer, or its caller has disconnected. */
@@ -54,15 +51,16 @@ export class PendingCommand {
     if (this.isAnswered) return;
     this.isAnswered = true;
     clearTimeout(this.deadline);
-    this.onAnswer(this.unsettledWrites > 0 ? afterUnsettledWrite(result as Outcome) : result);
+    this.onAnswer(this);
+    // Such a write may still commit, so a refusal could be wrong. If it is found in the ledger, that is no replay.
+    if (this.possibleWrites === 0) this.resolve(result);
+    else
+      this.resolve(
+        result instanceof Refusal ? outcomeUnknown() : { answer: (result as Accepted).answer, replayed: false },
+      );
   }
 }
 
 export function isKeyed(command: PendingCommand): command is PendingCommand & { request: KeyedCommand } {
   return "key" in command.request;
-}
-
-/** The write may still commit, so a refusal could be wrong. If it is found in the ledger, that is no replay. */
-function afterUnsettledWrite(outcome: Outcome): Outcome {
-  return outcome instanceof Refusal ? outcomeUnknown() : { ...outcome, replayed: false };
 }

@@ -1,5 +1,5 @@
 import { overloaded } from "../refusal.js";
-import { isKeyed, type PendingCommand } from "./pending-command.js";
+import { isKeyed, type Patience, PendingCommand } from "./pending-command.js";
 
 /** A node accepts as many commands as this many items may have, so that one stuck item leaves room for the others. */
 const FULL_ITEMS_PER_NODE = 4;
@@ -8,13 +8,8 @@ const BASKETS = "";
 
 /** A node's commands in order of arrival. Each leaves when it has its answer. */
 export class CommandQueue {
-  /**
-   * It may still have commands that are answered. It is not a Set: a Set's old tables keep finished requests alive
-   * through minor garbage collections, which then take much longer.
-   */
-  commands: PendingCommand[] = [];
-  /** How many commands have no answer yet. */
-  size = 0;
+  /** Not a Set: a Set's old tables keep finished requests alive through minor garbage collections, which then take longer. */
+  private commands: PendingCommand[] = [];
   /** How many callers wait. Sweeps do not count. */
   waiting = 0;
   private readonly waitingByItem = new Map<string, number>();
@@ -23,23 +18,23 @@ export class CommandQueue {
   constructor(private readonly limit: number) {}
 
   /** Refuses the command if there is no room. Baskets that are held up leave half of the room to other baskets. */
-  add(command: PendingCommand, isHeldUp: boolean): void {
-    this.commands.push(command);
-    this.size += 1;
+  add(request: PendingCommand["request"], patience: Patience, isHeldUp: boolean): PendingCommand {
+    const command = new PendingCommand(request, patience, this.leave);
     this.admit(command, isHeldUp);
+    if (!command.isAnswered) this.commands.push(command);
+    return command;
+  }
+
+  unanswered(): PendingCommand[] {
+    this.commands = this.commands.filter(({ isAnswered }) => !isAnswered);
+    return this.commands;
   }
 
   /** A round has found out which items the command really concerns. It keeps its place. */
   setItems(command: PendingCommand, skus: readonly string[]): void {
-    this.count(command, -1);
+    this.leave(command);
     command.request = { ...command.request, skus };
     this.admit(command, false);
-  }
-
-  onAnswered(command: PendingCommand): void {
-    this.count(command, -1);
-    this.size -= 1;
-    if (this.size <= this.commands.length / 2) this.commands = this.commands.filter(({ isAnswered }) => !isAnswered);
   }
 
   /** Counts a command against the node's limit while it is still finding out its items. */
@@ -60,6 +55,8 @@ export class CommandQueue {
     this.count(command, +1);
     if (!hasRoom && isKeyed(command)) command.answer(overloaded());
   }
+
+  private readonly leave = (command: PendingCommand): void => this.count(command, -1);
 
   private count(command: PendingCommand, step: 1 | -1): void {
     if (!isKeyed(command)) return;

@@ -8,7 +8,7 @@ const MAX_ITEMS_LISTED = 1000;
 const MAX_ITEMS_AT_ONCE = 100;
 
 export interface SweeperParts {
-  loop: Pick<Loop, "sweep">;
+  loop: Pick<Loop, "sweep" | "sweeps">;
   store: Pick<BackgroundStore, "dueSkus">;
   pacer: Pacer;
   onError(error: unknown): void;
@@ -16,7 +16,6 @@ export interface SweeperParts {
 
 /** Expires holds and serves waiting ones when nobody is buying. Every node sweeps, so there is no leader to lose. */
 export class Sweeper {
-  private readonly underWay = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private sweeping: Promise<void> | undefined;
 
@@ -38,18 +37,15 @@ export class Sweeper {
 
   /** Goes on for as long as items change. */
   private async sweepAll(): Promise<void> {
+    const { loop, store, pacer } = this.parts;
     for (let hasChanged = true; hasChanged && this.timer; ) {
       const startedAt = performance.now();
-      const due = (await this.parts.store.dueSkus(MAX_ITEMS_LISTED)).filter((sku) => !this.underWay.has(sku));
+      const due = (await store.dueSkus(MAX_ITEMS_LISTED)).filter((sku) => !loop.sweeps.has(sku));
       if (due.length === 0) return;
       hasChanged = false;
-      const sweeps = someOf(due).map(async (sku) => {
-        this.underWay.add(sku);
-        if (await this.parts.loop.sweep([sku])) hasChanged = true;
-        this.underWay.delete(sku);
-      });
+      const sweeps = someOf(due).map((sku) => loop.sweep([sku]).then((changed) => (hasChanged ||= changed)));
       await succeedsWithin(LOOK_EVERY_MS, Promise.all(sweeps)); // A stuck item must not delay the others.
-      await this.parts.pacer.restAfter(startedAt, LOOK_EVERY_MS);
+      await pacer.restAfter(startedAt, LOOK_EVERY_MS);
     }
   }
 }

@@ -1,6 +1,6 @@
-import { pause } from "../deadline.js";
-import type { Entry } from "../ledger.js";
-import type { BackgroundStore, Write } from "../store.js";
+import { pause } from "../../stock/deadline.js";
+import type { Entry } from "../../stock/ledger.js";
+import type { BackgroundStore, Write } from "../../stock/store.js";
 
 const MAX_WATCHED_WRITES = 1000;
 /** The pauses between checks, about a minute in all. */
