@@ -165,19 +165,24 @@ DELIMITER //
 
 -- Writes a round, all or nothing, in one call, so that no transaction waits on a node that may be frozen.
 -- The earlier procedures stay for the nodes that still run during an upgrade.
---   items    JSON: for each item, the version and num that its round read, what changes, and when its sale closes
---   entries  JSON: the ledger entries, each an array
+--   items    for each item, the version and num that its round read, how its stock changes, and when its sale closes
+--   entries  JSON: the ledger entries, each an array that ends after its last value
+--   entries_node, entries_at  the same for all entries
+--   states   JSON: the items whose count or waiting list changes; NULL if there are none
 --   holds    JSON: the parts of holds that were made or changed; NULL if there are none
 --   edits    JSON: the items that are new or have new settings; NULL if there are none
 --   catalogue_version  as it was read, if any uses changes or an item is archived; else NULL
 --   event_notes, event_total  the row for stock_feed
 --   expired_holds  JSON: the ids of the holds that have the event hold.expired here; NULL if there are none
 --   waiting_lists  JSON: [sku, quantity, list] for each part of the holds that begin to wait; NULL if there are none
--- Selects an outcome: committed, or (after a rollback) stale, busy or failed. With a failure come its error number and
--- text. With a failed version check come the positions in `items`, from 1, of the items that passed it.
-CREATE PROCEDURE stocklock_commit_v4(
-  items LONGTEXT CHARACTER SET utf8mb4,
+-- After a commit it selects nothing. After a rollback it selects why: stale, busy or failed. With a failure come its
+-- error number and text. With a failed version check come the positions in `items`, from 1, of the items that passed it.
+CREATE PROCEDURE stocklock_commit_v5(
+  items JSON, -- Several statements read it, and with this type MySQL parses it only once.
   entries LONGTEXT CHARACTER SET utf8mb4,
+  entries_node VARCHAR(128) CHARACTER SET utf8mb4,
+  entries_at DATETIME(3),
+  states LONGTEXT CHARACTER SET utf8mb4,
   holds LONGTEXT CHARACTER SET utf8mb4,
   edits LONGTEXT CHARACTER SET utf8mb4,
   catalogue_version BIGINT,
@@ -191,7 +196,7 @@ BEGIN
   DECLARE outcome VARCHAR(16) DEFAULT 'committed';
   DECLARE error_number INT;
   DECLARE detail TEXT CHARACTER SET utf8mb4;
-  DECLARE free_rows, unchanged_rows INT;
+  DECLARE free_rows INT;
   DECLARE item_index INT DEFAULT 0;
   DECLARE held_skus LONGTEXT CHARACTER SET utf8mb4;
   DECLARE item_sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -239,12 +244,9 @@ BEGIN
     -- The version check. Waiting for a row that someone has locked would tie up a connection that other items need.
     -- A write that comes after its sale has closed is refused too: its buyer may have been told `closed` meanwhile.
     -- closes_at and read_count_version are NULL where they do not matter.
-    SELECT COUNT(*),
-      COUNT(IF(t.version = w.read_version AND t.num = w.read_num
-        AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, 1, NULL)),
-      JSON_ARRAYAGG(IF(t.version = w.read_version AND t.num = w.read_num
-        AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, w.position, 0))
-    INTO free_rows, unchanged_rows, detail
+    SELECT COUNT(*), JSON_ARRAYAGG(IF(t.version = w.read_version AND t.num = w.read_num
+      AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, w.position, 0))
+    INTO free_rows, detail
     FROM JSON_TABLE(items, '$[*]' COLUMNS (
       position FOR ORDINALITY,
       sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
@@ -254,7 +256,7 @@ BEGIN
       closes_at DATETIME(3) PATH '$.closesAt'
     )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
     FOR UPDATE  OF t  SKIP LOCKED; -- MySQL needs the OF, and MariaDB skips it.
-    IF unchanged_rows < JSON_LENGTH(items) THEN
+    IF free_rows < JSON_LENGTH(items) OR JSON_CONTAINS(detail, '0') THEN
       SET outcome = IF(free_rows < JSON_LENGTH(items), 'busy', 'stale');
       LEAVE attempt;
     END IF;
@@ -265,18 +267,24 @@ BEGIN
       version BIGINT PATH '$.version',
       num BIGINT PATH '$.num',
       more_held BIGINT PATH '$.moreHeld',
-      more_sold BIGINT PATH '$.moreSold',
-      missing BIGINT PATH '$.missing',
-      counted_at DATETIME(3) PATH '$.countedAt',
-      count_version BIGINT PATH '$.countVersion',
-      waiting INT PATH '$.waiting',
-      wanted BIGINT PATH '$.wanted',
-      serve_at DATETIME(3) PATH '$.serveAt'
+      more_sold BIGINT PATH '$.moreSold'
     )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
-    SET t.version = w.version, t.num = w.num, t.booked = w.num,
-      t.held = t.held + w.more_held, t.sold = t.sold + w.more_sold, t.missing = COALESCE(w.missing, t.missing),
-      t.counted_at = COALESCE(w.counted_at, t.counted_at), t.count_version = COALESCE(w.count_version, t.count_version),
-      t.waiting = COALESCE(w.waiting, t.waiting), t.wanted = COALESCE(w.wanted, t.wanted), t.serve_at = w.serve_at;
+    SET t.version = w.version, t.num = w.num, t.booked = w.num, t.held = t.held + w.more_held, t.sold = t.sold + w.more_sold;
+
+    IF states IS NOT NULL THEN
+      UPDATE JSON_TABLE(states, '$[*]' COLUMNS (
+        sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
+        missing BIGINT PATH '$.missing',
+        counted_at DATETIME(3) PATH '$.countedAt',
+        count_version BIGINT PATH '$.countVersion',
+        waiting INT PATH '$.waiting',
+        wanted BIGINT PATH '$.wanted',
+        serve_at DATETIME(3) PATH '$.serveAt'
+      )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
+      SET t.missing = COALESCE(w.missing, t.missing),
+        t.counted_at = COALESCE(w.counted_at, t.counted_at), t.count_version = COALESCE(w.count_version, t.count_version),
+        t.waiting = COALESCE(w.waiting, t.waiting), t.wanted = COALESCE(w.wanted, t.wanted), t.serve_at = w.serve_at;
+    END IF;
 
     IF edits IS NOT NULL THEN
       UPDATE JSON_TABLE(edits, '$[*]' COLUMNS (
@@ -299,7 +307,7 @@ BEGIN
     -- Text is tested by its length: under some collations, text with only invisible characters equals ''.
     INSERT INTO stock_ledger (sku, seq, type, delta, balance, node, at, fence, quantity,
       via, order_id, hold_id, buyer, reference, reason, idempotency_key, fingerprint, answer, actor)
-    SELECT sku, seq, type, delta, balance, node, at, NULLIF(fence, 0), NULLIF(quantity, 0),
+    SELECT sku, seq, type, delta, balance, entries_node, entries_at, NULLIF(fence, 0), NULLIF(quantity, 0),
       IF(LENGTH(via), via, NULL), NULLIF(order_id, ''), NULLIF(hold_id, ''),
       IF(LENGTH(buyer), buyer, NULL), IF(LENGTH(reference), reference, NULL), IF(LENGTH(reason), reason, NULL),
       IF(LENGTH(idempotency_key), idempotency_key, NULL), NULLIF(fingerprint, ''), IF(LENGTH(answer), answer, NULL),
@@ -310,20 +318,18 @@ BEGIN
       type VARCHAR(16) PATH '$[2]',
       delta BIGINT PATH '$[3]',
       balance BIGINT PATH '$[4]',
-      node VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[5]',
-      at DATETIME(3) PATH '$[6]',
-      fence BIGINT PATH '$[7]',
-      quantity INT PATH '$[8]',
-      via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[9]',
-      order_id VARCHAR(36) PATH '$[10]',
-      hold_id VARCHAR(36) PATH '$[11]',
-      buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[12]',
-      reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[13]',
-      reason VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[14]',
-      idempotency_key VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[15]',
-      fingerprint VARCHAR(22) PATH '$[16]',
-      answer TEXT CHARACTER SET utf8mb4 PATH '$[17]',
-      actor VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[18]'
+      fence BIGINT PATH '$[5]',
+      quantity INT PATH '$[6]',
+      order_id VARCHAR(36) PATH '$[7]',
+      idempotency_key VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[8]',
+      fingerprint VARCHAR(22) PATH '$[9]',
+      buyer VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[10]',
+      reference VARCHAR(128) CHARACTER SET utf8mb4 PATH '$[11]',
+      actor VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[12]',
+      via VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[13]',
+      hold_id VARCHAR(36) PATH '$[14]',
+      answer TEXT CHARACTER SET utf8mb4 PATH '$[15]',
+      reason VARCHAR(255) CHARACTER SET utf8mb4 PATH '$[16]'
     )) AS e;
 
     IF holds IS NOT NULL THEN
@@ -379,8 +385,12 @@ BEGIN
     END IF;
   END attempt;
 
-  IF outcome = 'committed' THEN COMMIT; ELSE ROLLBACK; END IF;
-  SELECT outcome, detail, error_number;
+  IF outcome = 'committed' THEN
+    COMMIT;
+  ELSE
+    ROLLBACK;
+    SELECT outcome, detail, error_number;
+  END IF;
 END //
 
 -- Notes counts that found what the ledger says. They need no lock, entry or event.

@@ -1,6 +1,6 @@
 import { claimOf, EFFECTS, type Receipt } from "../stock/ledger.js";
 import type { Order } from "../stock/model.js";
-import { afterRefund, type HoldPart, type OrderRecord } from "../stock/records.js";
+import { afterRefund, type HoldPart, type ItemRow, type OrderRecord } from "../stock/records.js";
 import { storedAnswer } from "../stock/stored-answer.js";
 import { byLine, partKey } from "../stock/uses.js";
 
@@ -23,12 +23,38 @@ export function asBoolean(column: string): string {
 export const EACH_WANTED = `JSON_TABLE(?, '$[*]' COLUMNS (asked VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$')) AS list
   STRAIGHT_JOIN`;
 
-export const ITEM: string = `JSON_OBJECT('sku', sku, 'name', name, 'archived', ${asBoolean("archived")}, 'remaining', num, 'held', held, 'sold', sold,
-  'rules', JSON_OBJECT('limitPerBuyer', limit_per_buyer, 'opensAt', ${isoTime("opens_at")}, 'closesAt', ${isoTime("closes_at")}),
-  'unlimited', ${asBoolean("unlimited")}, 'uses', JSON_EXTRACT(COALESCE(uses, '[]'), '$'),
-  'version', version, 'booked', booked,
-  'missing', missing, 'countedAt', ${isoTime("counted_at")}, 'countVersion', count_version,
-  'waiting', waiting, 'wanted', wanted, 'serveAt', ${isoTime("serve_at")})`;
+/** A round may read 500 items, and MySQL makes an array in half the time of an object. */
+export const ITEM = `JSON_ARRAY(sku, name, archived, unlimited, uses, limit_per_buyer, opens_at, closes_at,
+  num, held, sold, version, booked, missing, counted_at, count_version, waiting, wanted, serve_at)`;
+
+export function toItem(values: unknown[]): ItemRow {
+  const [sku, name, archived, unlimited, uses, limitPerBuyer, opensAt, closesAt, ...stock] = values;
+  const [remaining, held, sold, version, booked, missing, countedAt, countVersion, waiting, wanted, serveAt] = stock;
+  return {
+    sku,
+    name,
+    archived: Boolean(archived),
+    unlimited: Boolean(unlimited),
+    uses: uses ? parse(uses) : [],
+    rules: { limitPerBuyer, opensAt: toTime(opensAt), closesAt: toTime(closesAt) },
+    remaining,
+    held,
+    sold,
+    version,
+    booked,
+    missing,
+    countedAt: toTime(countedAt),
+    countVersion,
+    waiting,
+    wanted,
+    serveAt: toTime(serveAt),
+  } as ItemRow;
+}
+
+/** In JSON, MySQL gives a DATETIME six decimals. */
+function toTime(value: unknown): string | null {
+  return typeof value === "string" ? `${value.slice(0, 23).replace(" ", "T")}Z` : null;
+}
 
 /** A part of a hold whose time is over, though its row does not say so yet. */
 export const IS_DUE = "status IN ('held', 'waiting') AND expires_at <= UTC_TIMESTAMP(3)";

@@ -1,7 +1,7 @@
 import type { ItemRow } from "../../stock/records.js";
 import type { ItemSearch, Listings } from "../../stock/store.js";
 import type { Query } from "../connections/pool.js";
-import { ENTRY, ITEM, parseRows } from "../rows.js";
+import { ENTRY, ITEM, parseRows, toItem } from "../rows.js";
 import { directionOf } from "./direction.js";
 
 export function listings(query: Query): Listings {
@@ -50,5 +50,6 @@ async function items(query: Query, wanted: ItemSearch): Promise<ItemRow[]> {
   const index = !sku && (archived || (archived === false && !search)) ? "by_archived" : "PRIMARY";
   const sql = `SELECT ${ITEM} FROM lock_test FORCE INDEX (${index})
     WHERE ${given.map(([condition]) => condition).join(" AND ")} ORDER BY sku LIMIT ?`;
-  return parseRows(await query(sql, [...given.flatMap(([, ...values]) => values), limit]));
+  const rows = await query(sql, [...given.flatMap(([, ...values]) => values), limit]);
+  return parseRows<unknown[]>(rows).map(toItem);
 }

@@ -9,7 +9,7 @@ import { listOf } from "./waiting.js";
 export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"committed" | Rollback> {
   const { items, entries, holdParts: holds, catalogueVersion, events, expiredHolds } = write;
   const withHolds = new Set(holds.map(({ sku }) => sku));
-  const edits = items.filter(isEdited);
+  const [states, edits] = [items.filter(changesState), items.filter(isEdited)];
   const waiting = holds.filter(({ status }) => status === "waiting");
   const lists = new Map(Array.from(toHolds(waiting), ([holdId, parts]) => [holdId, listOf(parts)]));
   const listed = waiting.map(({ sku, quantity, holdId }) => [sku, quantity, lists.get(holdId)]);
@@ -17,14 +17,17 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
     (query) =>
       call(query, [
         JSON.stringify(items.map((item) => itemColumns(item, withHolds))),
-        JSON.stringify(entries.map((entry) => ENTRY_VALUES.map((columnOf) => columnOf(entry)))),
-        holds.length > 0 ? JSON.stringify(holds.map((part) => holdColumns(part, lists))) : null,
-        edits.length > 0 ? JSON.stringify(edits.map(editColumns)) : null,
+        JSON.stringify(entries.map(entryValues)),
+        entries[0]?.node ?? null,
+        datetime(entries[0]?.at ?? null) ?? null,
+        jsonIfAny(states.map(stateColumns)),
+        jsonIfAny(holds.map((part) => holdColumns(part, lists))),
+        jsonIfAny(edits.map(editColumns)),
         catalogueVersion ?? null,
         JSON.stringify(events),
         events.reduce((total, [, , , count]) => total + count, 0),
-        expiredHolds.length > 0 ? JSON.stringify(expiredHolds) : null,
-        listed.length > 0 ? JSON.stringify(listed) : null,
+        jsonIfAny(expiredHolds),
+        jsonIfAny(listed),
       ]),
     { commits: true },
   );
@@ -36,40 +39,60 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
 /** Fails or hangs if a round would: on a read-only server, without a right, or with a full disk. It changes no stock. */
 export function checkWritable(pool: ConnectionPool): Promise<void> {
   return pool.session(async (query) => {
-    const [outcome] = await call(query, ["[]", "[]", "[]", "[]", null, "[]", 0, "[]", "[]"]);
+    const [outcome] = await call(query, ["[]", "[]", null, null, "[]", "[]", "[]", null, "[]", 0, "[]", "[]"]);
     if (outcome === "busy") throw new StoreError("The stock's tables are locked", false);
     await query("INSERT INTO stocklock_probe VALUES (1, 1) ON DUPLICATE KEY UPDATE checks = checks + 1");
   });
 }
 
 async function call(query: Query, values: unknown[]): Promise<["committed" | Rollback["reason"], detail: unknown]> {
-  const [[outcome, detail, errno] = []] = await query("CALL stocklock_commit_v4(?, ?, ?, ?, ?, ?, ?, ?, ?)", values, {
-    isPrepared: true,
-  });
-  if (outcome === "committed" || outcome === "stale" || outcome === "busy") return [outcome, detail];
+  const sql = "CALL stocklock_commit_v5(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  const [rollback] = await query(sql, values, { isPrepared: true });
+  if (!rollback) return ["committed", null];
+  const [reason, detail, errno] = rollback;
+  if (reason === "stale" || reason === "busy") return [reason, detail];
   throw new StoreError(Object.assign(new Error(String(detail)), { errno }), false);
+}
+
+function jsonIfAny(rows: unknown[]): string | null {
+  return rows.length > 0 ? JSON.stringify(rows) : null;
 }
 
 // Nulls are left out: JSON_TABLE reads a missing field as NULL on every server.
 
 function itemColumns({ before, after, closesAt }: ItemWrite, withHolds: ReadonlySet<string>): object {
   const readCountVersion = before?.countVersion ?? 0;
-  const { countVersion, countedAt } = after;
   return {
     sku: after.sku,
     readVersion: before?.version ?? 0,
     readNum: before?.remaining ?? 0,
+    readCountVersion: after.countVersion === readCountVersion ? undefined : readCountVersion,
     closesAt: datetime(closesAt ?? null),
     version: after.version,
     num: after.remaining,
     moreHeld: after.held - (before?.held ?? 0),
     moreSold: after.sold - (before?.sold ?? 0),
-    missing: after.missing === before?.missing ? undefined : after.missing,
-    ...(countVersion !== readCountVersion && { readCountVersion, countVersion, countedAt: datetime(countedAt) }),
-    waiting: after.waiting === before?.waiting ? undefined : after.waiting,
-    wanted: after.wanted === before?.wanted ? undefined : after.wanted,
-    serveAt: datetime(after.serveAt),
     skuWithHolds: withHolds.has(after.sku) ? after.sku : undefined,
+  };
+}
+
+const STATE = ["missing", "countVersion", "waiting", "wanted", "serveAt"] as const;
+
+/** A mark is written even if it stays: another round may have cleared it, which leaves the version as it is. */
+function changesState({ before, after }: ItemWrite): boolean {
+  return after.serveAt !== null || STATE.some((field) => before?.[field] !== after[field]);
+}
+
+function stateColumns({ before, after }: ItemWrite): object {
+  const { sku, countVersion, countedAt, serveAt } = after;
+  const ifChanged = (field: (typeof STATE)[number]) => (after[field] === before?.[field] ? undefined : after[field]);
+  return {
+    sku,
+    missing: ifChanged("missing"),
+    ...(countVersion !== (before?.countVersion ?? 0) && { countVersion, countedAt: datetime(countedAt) }),
+    waiting: ifChanged("waiting"),
+    wanted: ifChanged("wanted"),
+    serveAt: datetime(serveAt),
   };
 }
 
@@ -99,28 +122,33 @@ function editColumns({ before, after: { sku, name, archived, rules, unlimited, u
  * Entries are most of a write, so each goes as an array: these columns, in this order. A test compares the list with
  * the procedure, which reads "" and 0 as NULL.
  */
-export const ENTRY_COLUMNS: Record<string, (entry: Receipt) => string | number | undefined> = {
+export const ENTRY_COLUMNS: Record<string, (entry: Receipt) => string | number> = {
   sku: (entry) => entry.sku,
   seq: (entry) => entry.seq,
   type: (entry) => entry.type,
   delta: (entry) => entry.delta,
   balance: (entry) => entry.balance,
-  node: (entry) => entry.node,
-  at: (entry) => datetime(entry.at),
   fence: (entry) => entry.fence ?? 0,
   quantity: (entry) => entry.quantity ?? 0,
-  via: (entry) => entry.via ?? "",
   order_id: (entry) => entry.orderId ?? "",
-  hold_id: (entry) => entry.holdId ?? "",
-  buyer: (entry) => entry.buyer ?? "",
-  reference: (entry) => entry.reference ?? "",
-  reason: (entry) => entry.reason ?? "",
   idempotency_key: (entry) => entry.key ?? "",
   fingerprint: (entry) => entry.fingerprint ?? "",
-  answer: (entry) => (entry.answer ? JSON.stringify(entry.answer) : ""),
+  buyer: (entry) => entry.buyer ?? "",
+  reference: (entry) => entry.reference ?? "",
   actor: (entry) => entry.actor ?? "",
+  via: (entry) => entry.via ?? "",
+  hold_id: (entry) => entry.holdId ?? "",
+  answer: (entry) => (entry.answer ? JSON.stringify(entry.answer) : ""),
+  reason: (entry) => entry.reason ?? "",
 };
 const ENTRY_VALUES = Object.values(ENTRY_COLUMNS);
+
+/** MySQL pays for each value. So the rare columns come last, and are left out if they are empty. */
+function entryValues(entry: Receipt): (string | number)[] {
+  const values = ENTRY_VALUES.map((columnOf) => columnOf(entry));
+  while (values.at(-1) === "") values.pop();
+  return values;
+}
 
 function holdColumns(hold: HoldPart, lists: ReadonlyMap<string, string>): object {
   return {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Receipt } from "../../stock/ledger.js";
-import type { HoldPart, ItemRow } from "../../stock/records.js";
+import type { HoldPart } from "../../stock/records.js";
 import { type Claimant, claimKey, NOBODY_WAITS, type ReadSet, type Snapshot } from "../../stock/store.js";
 import type { Query } from "../connections/pool.js";
 import {
@@ -15,6 +15,7 @@ import {
   parse,
   RECEIPT,
   toHolds,
+  toItem,
   toOrders,
   toReceipt,
 } from "../rows.js";
@@ -28,8 +29,8 @@ type StoredHoldPart = HoldPart & { isAnnounced: number };
 /** A read is one UNION. Each of its rows is one of these kinds, and some JSON of that kind's shape. */
 interface Rows {
   now: string;
-  item: ItemRow;
-  roundItem: [item: ItemRow, hasDueHolds: number, isAheadOfLedger: number];
+  item: unknown[];
+  roundItem: [item: unknown[], hasDueHolds: number, isAheadOfLedger: number];
   receipt: Receipt;
   order: OrderPartRow;
   hold: StoredHoldPart;
@@ -67,15 +68,16 @@ export async function readSnapshot(query: Query, readSets: ReadSet[], due?: Due)
 
   const [now] = all("now");
   assert(now, "MySQL did not give its time");
-  const [roundItems, oldest, ofClaimants] = [all("roundItem"), all("due"), all("claimantsDue")];
-  const withDue = roundItems.filter(([, hasDue, isAhead]) => hasDue && !isAhead).map(([{ sku }]) => sku);
+  const [oldest, ofClaimants] = [all("due"), all("claimantsDue")];
+  const roundItems = all("roundItem").map(([values, hasDue, isAhead]) => ({ item: toItem(values), hasDue, isAhead }));
+  const withDue = roundItems.filter(({ hasDue, isAhead }) => hasDue && !isAhead).map(({ item }) => item.sku);
   const hasAllDue = due !== undefined && oldest.length < MAX_DUE_PER_ROUND;
   const holdParts = [...oldest, ...ofClaimants, ...all("hold")];
   const claimRows = await bringUpToDate(query, all("claim"));
   return {
     now,
-    items: keyedBy([...all("item"), ...roundItems.map(([item]) => item)], "sku"),
-    aheadOfLedger: new Set(roundItems.filter(([, , isAhead]) => isAhead).map(([{ sku }]) => sku)),
+    items: keyedBy([...all("item").map(toItem), ...roundItems.map(({ item }) => item)], "sku"),
+    aheadOfLedger: new Set(roundItems.filter(({ isAhead }) => isAhead).map(({ item }) => item.sku)),
     receipts: keyedBy(all("receipt").map(toReceipt), "key"),
     orders: toOrders(all("order")),
     holds: toHolds(holdParts),
