@@ -55,7 +55,8 @@ export function createApp(options: AppOptions): Express {
 
   for (const path of new Set(endpoints.map((endpoint) => endpoint.path))) {
     const onPath = endpoints.filter((endpoint) => endpoint.path === path);
-    app.all(path.replace(/\{(\w+)\}/g, ":$1"), async (req, res) => {
+    // `app.all` would add a handler for each of 35 methods, and each request would go through that list.
+    app.route(path.replace(/\{(\w+)\}/g, ":$1")).all(async (req, res) => {
       begin(req, res, path);
       if (!options.hasStarted() && path !== LIVENESS_PATH && canPassOn(req)) return passOn(res);
       try {

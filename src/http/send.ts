@@ -13,8 +13,8 @@ export function sendProblem(res: ServerResponse, problem: Problem): void {
 }
 
 export function send(res: ServerResponse, status: number, contentType: string, body: string): void {
-  // With a string, Node would write the headers as UTF-8 too, and change the bytes of an echoed key.
-  const bytes = Buffer.from(body);
-  res.writeHead(status, { "Content-Type": contentType, "Content-Length": bytes.length, "Cache-Control": "no-store" });
-  res.end(bytes);
+  const length = Buffer.byteLength(body);
+  res.writeHead(status, { "Content-Type": contentType, "Content-Length": length, "Cache-Control": "no-store" });
+  // With a UTF-8 string, Node would write the headers as UTF-8 too, and change the bytes of an echoed key.
+  res.end(length === body.length ? body : Buffer.from(body), "latin1");
 }
