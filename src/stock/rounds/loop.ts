@@ -175,9 +175,9 @@ export class Loop {
       this.parts.observer.failed(error);
       for (const command of commands) if (++command.failures >= MAX_FAILURES) command.answer(refusalFor(error));
     });
-    // Other nodes wait for these locks, so the release leaves before the answers are written.
-    void release().then(() => (this.roundsUnderWay -= 1));
-    if (fences.size > 0) await nextTurn();
+    const released = release().then(() => (this.roundsUnderWay -= 1));
+    // Other nodes wait for these locks. Writing many answers would take the processors from Redis, and from the next holder.
+    if (batch.locked.length > 1) await succeedsWithin(ROUND_TRIP_MS, released);
     if (!result) await pause(PAUSE_AFTER_FAILURE_MS);
     for (const [command, answer] of result?.answers ?? []) command.answer(answer);
 
