@@ -164,25 +164,25 @@ CREATE TABLE stocklock_probe (
 DELIMITER //
 
 -- Writes a round, all or nothing, in one call, so that no transaction waits on a node that may be frozen.
--- The earlier procedures stay for the nodes that still run during an upgrade.
+-- The procedures of earlier releases stay for the nodes that still run during an upgrade.
 --   items    for each item, the version and num that its round read, how its stock changes, and when its sale closes
 --   entries  JSON: the ledger entries, each an array that ends after its last value
 --   entries_node, entries_at  the same for all entries
---   states   JSON: the items whose count or waiting list changes; NULL if there are none
+--   counts_and_waits  JSON: the items whose count or waiting list changes; NULL if there are none
 --   holds    JSON: the parts of holds that were made or changed; NULL if there are none
 --   edits    JSON: the items that are new or have new settings; NULL if there are none
 --   catalogue_version  as it was read, if any uses changes or an item is archived; else NULL
 --   event_notes, event_total  the row for stock_feed
 --   expired_holds  JSON: the ids of the holds that have the event hold.expired here; NULL if there are none
 --   waiting_lists  JSON: [sku, quantity, list] for each part of the holds that begin to wait; NULL if there are none
--- After a commit it selects nothing. After a rollback it selects why: stale, busy or failed. With a failure come its
--- error number and text. With a failed version check come the positions in `items`, from 1, of the items that passed it.
+-- Selects an outcome: committed, or (after a rollback) stale, busy or failed. With a failure come its error number and
+-- text. With a failed version check come the positions in `items`, from 1, of the items that passed it.
 CREATE PROCEDURE stocklock_commit_v5(
   items JSON, -- Several statements read it, and with this type MySQL parses it only once.
   entries LONGTEXT CHARACTER SET utf8mb4,
   entries_node VARCHAR(128) CHARACTER SET utf8mb4,
   entries_at DATETIME(3),
-  states LONGTEXT CHARACTER SET utf8mb4,
+  counts_and_waits LONGTEXT CHARACTER SET utf8mb4,
   holds LONGTEXT CHARACTER SET utf8mb4,
   edits LONGTEXT CHARACTER SET utf8mb4,
   catalogue_version BIGINT,
@@ -196,7 +196,7 @@ BEGIN
   DECLARE outcome VARCHAR(16) DEFAULT 'committed';
   DECLARE error_number INT;
   DECLARE detail TEXT CHARACTER SET utf8mb4;
-  DECLARE free_rows INT;
+  DECLARE free_rows, unchanged_rows INT;
   DECLARE item_index INT DEFAULT 0;
   DECLARE held_skus LONGTEXT CHARACTER SET utf8mb4;
   DECLARE item_sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -244,9 +244,12 @@ BEGIN
     -- The version check. Waiting for a row that someone has locked would tie up a connection that other items need.
     -- A write that comes after its sale has closed is refused too: its buyer may have been told `closed` meanwhile.
     -- closes_at and read_count_version are NULL where they do not matter.
-    SELECT COUNT(*), JSON_ARRAYAGG(IF(t.version = w.read_version AND t.num = w.read_num
-      AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, w.position, 0))
-    INTO free_rows, detail
+    SELECT COUNT(*),
+      COUNT(IF(t.version = w.read_version AND t.num = w.read_num
+        AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, 1, NULL)),
+      JSON_ARRAYAGG(IF(t.version = w.read_version AND t.num = w.read_num
+        AND (UTC_TIMESTAMP(3) < w.closes_at AND t.count_version = w.read_count_version) IS NOT FALSE, w.position, 0))
+    INTO free_rows, unchanged_rows, detail
     FROM JSON_TABLE(items, '$[*]' COLUMNS (
       position FOR ORDINALITY,
       sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
@@ -256,7 +259,7 @@ BEGIN
       closes_at DATETIME(3) PATH '$.closesAt'
     )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
     FOR UPDATE  OF t  SKIP LOCKED; -- MySQL needs the OF, and MariaDB skips it.
-    IF free_rows < JSON_LENGTH(items) OR JSON_CONTAINS(detail, '0') THEN
+    IF unchanged_rows < JSON_LENGTH(items) THEN
       SET outcome = IF(free_rows < JSON_LENGTH(items), 'busy', 'stale');
       LEAVE attempt;
     END IF;
@@ -271,8 +274,8 @@ BEGIN
     )) AS w STRAIGHT_JOIN lock_test AS t FORCE INDEX (PRIMARY) ON t.sku = w.sku
     SET t.version = w.version, t.num = w.num, t.booked = w.num, t.held = t.held + w.more_held, t.sold = t.sold + w.more_sold;
 
-    IF states IS NOT NULL THEN
-      UPDATE JSON_TABLE(states, '$[*]' COLUMNS (
+    IF counts_and_waits IS NOT NULL THEN
+      UPDATE JSON_TABLE(counts_and_waits, '$[*]' COLUMNS (
         sku VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$.sku',
         missing BIGINT PATH '$.missing',
         counted_at DATETIME(3) PATH '$.countedAt',
@@ -385,12 +388,8 @@ BEGIN
     END IF;
   END attempt;
 
-  IF outcome = 'committed' THEN
-    COMMIT;
-  ELSE
-    ROLLBACK;
-    SELECT outcome, detail, error_number;
-  END IF;
+  IF outcome = 'committed' THEN COMMIT; ELSE ROLLBACK; END IF;
+  SELECT outcome, detail, error_number;
 END //
 
 -- Notes counts that found what the ledger says. They need no lock, entry or event.

@@ -4,7 +4,7 @@ import { afterRefund, type HoldPart, type ItemRow, type OrderRecord } from "../s
 import { storedAnswer } from "../stock/stored-answer.js";
 import { byLine, partKey } from "../stock/uses.js";
 
-// Rows leave MySQL as JSON in the model's own shape, so that one UNION can return several kinds from one snapshot.
+// Rows leave MySQL as JSON, so that one UNION can return several kinds from one snapshot.
 
 export function isoTime(column: string): string {
   return `CONCAT(REPLACE(CAST(${column} AS CHAR), ' ', 'T'), 'Z')`;

@@ -3,9 +3,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createConnection } from "mysql2/promise";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { Database } from "../../src/mysql/connections/database.js";
 import { connectionOptions } from "../../src/mysql/connections/options.js";
 import { migrate } from "../../src/mysql/migrations/migrate.js";
+import { roundStore } from "../../src/mysql/store.js";
 import { startMysql } from "../../src/stack/mysql.js";
+import { keyed } from "../../src/stock/commands.js";
+import { decide } from "../../src/stock/decide.js";
+import { readSetFor } from "../../src/stock/read-set.js";
 import { auditOf, clientsOf, sql, stocklock } from "../support/client.js";
 import { flavor, startTestStack, tempDir } from "../support/stack.js";
 
@@ -114,3 +119,23 @@ test.for(KEY_SETTINGS)(
     expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
   },
 );
+
+test("a server that cuts long lists short still refuses a stale write, and names its item", async () => {
+  const url = await server.createDatabase("short_lists");
+  await migrate(url);
+  await sql(server.rootUrl, "SET GLOBAL group_concat_max_len = 4");
+  onTestFinished(() => sql(server.rootUrl, "SET GLOBAL group_concat_max_len = DEFAULT"));
+  const database = new Database(url, 5000);
+  onTestFinished(() => database.close());
+  const store = roundStore(database, console.error);
+  const skus = ["a", "b", "c", "d", "e"];
+  await sql(url, "INSERT INTO lock_test (sku, num) VALUES ?", [skus.map((sku) => [sku, 1])]);
+
+  const sale = { type: "sell", lines: skus.map((sku) => ({ sku, quantity: 1 })), buyer: null, reference: null };
+  const requests = [keyed(sale, "key", skus)];
+  const stamp = { node: "node", newId: () => "order", fences: new Map(skus.map((sku) => [sku, 1])) };
+  const { write } = decide(await store.read(readSetFor(skus, requests)), requests, stamp);
+  await sql(url, "UPDATE lock_test SET num = 0 WHERE sku = 'e'");
+
+  expect(await store.commit(write)).toEqual({ reason: "stale", skus: ["e"] });
+});

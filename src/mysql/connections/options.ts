@@ -5,9 +5,9 @@ import { type MysqlAddress, parseMysqlUrl } from "./url.js";
 /** Firewalls forget a connection that is idle for minutes, and the system's own default is two hours. */
 const KEEP_ALIVE_MS = 15_000;
 
-/** Whatever the server's defaults, statements here mean the same. */
-export const SESSION_SETUP =
-  "SET SESSION time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1";
+/** Whatever the server's defaults, statements here mean the same. MariaDB cuts a JSON_ARRAYAGG at `group_concat_max_len`. */
+export const SESSION_SETUP = `SET SESSION time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
+  autocommit = 1, group_concat_max_len = 1048576`;
 
 export function connectionOptions(url: string): ConnectionOptions {
   const address = { trace: false, keepAliveInitialDelay: KEEP_ALIVE_MS, ...parseMysqlUrl(url) };

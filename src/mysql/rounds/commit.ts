@@ -9,7 +9,6 @@ import { listOf } from "./waiting.js";
 export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"committed" | Rollback> {
   const { items, entries, holdParts: holds, catalogueVersion, events, expiredHolds } = write;
   const withHolds = new Set(holds.map(({ sku }) => sku));
-  const [states, edits] = [items.filter(changesState), items.filter(isEdited)];
   const waiting = holds.filter(({ status }) => status === "waiting");
   const lists = new Map(Array.from(toHolds(waiting), ([holdId, parts]) => [holdId, listOf(parts)]));
   const listed = waiting.map(({ sku, quantity, holdId }) => [sku, quantity, lists.get(holdId)]);
@@ -20,9 +19,9 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
         JSON.stringify(entries.map(entryValues)),
         entries[0]?.node ?? null,
         datetime(entries[0]?.at ?? null) ?? null,
-        jsonIfAny(states.map(stateColumns)),
+        jsonIfAny(items.filter(changesCountOrWait).map(countAndWaitColumns)),
         jsonIfAny(holds.map((part) => holdColumns(part, lists))),
-        jsonIfAny(edits.map(editColumns)),
+        jsonIfAny(items.filter(isEdited).map(editColumns)),
         catalogueVersion ?? null,
         JSON.stringify(events),
         events.reduce((total, [, , , count]) => total + count, 0),
@@ -47,10 +46,8 @@ export function checkWritable(pool: ConnectionPool): Promise<void> {
 
 async function call(query: Query, values: unknown[]): Promise<["committed" | Rollback["reason"], detail: unknown]> {
   const sql = "CALL stocklock_commit_v5(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-  const [rollback] = await query(sql, values, { isPrepared: true });
-  if (!rollback) return ["committed", null];
-  const [reason, detail, errno] = rollback;
-  if (reason === "stale" || reason === "busy") return [reason, detail];
+  const [[outcome, detail, errno] = []] = await query(sql, values, { isPrepared: true });
+  if (outcome === "committed" || outcome === "stale" || outcome === "busy") return [outcome, detail];
   throw new StoreError(Object.assign(new Error(String(detail)), { errno }), false);
 }
 
@@ -76,16 +73,17 @@ function itemColumns({ before, after, closesAt }: ItemWrite, withHolds: Readonly
   };
 }
 
-const STATE = ["missing", "countVersion", "waiting", "wanted", "serveAt"] as const;
+const COUNT_AND_WAIT = ["missing", "countVersion", "waiting", "wanted", "serveAt"] as const;
 
 /** A mark is written even if it stays: another round may have cleared it, which leaves the version as it is. */
-function changesState({ before, after }: ItemWrite): boolean {
-  return after.serveAt !== null || STATE.some((field) => before?.[field] !== after[field]);
+function changesCountOrWait({ before, after }: ItemWrite): boolean {
+  return after.serveAt !== null || COUNT_AND_WAIT.some((field) => before?.[field] !== after[field]);
 }
 
-function stateColumns({ before, after }: ItemWrite): object {
+function countAndWaitColumns({ before, after }: ItemWrite): object {
   const { sku, countVersion, countedAt, serveAt } = after;
-  const ifChanged = (field: (typeof STATE)[number]) => (after[field] === before?.[field] ? undefined : after[field]);
+  const ifChanged = (field: (typeof COUNT_AND_WAIT)[number]) =>
+    after[field] === before?.[field] ? undefined : after[field];
   return {
     sku,
     missing: ifChanged("missing"),
