@@ -199,3 +199,51 @@ test("several nodes' baskets want the same two slow items: none starves", async 
     expect(Math.max(...waits([...some, ...others]))).toBeLessThan(1500);
   }
 });
+
+/** One node on which nothing else happens, so only these requests can wake its loop. Their items are selling. */
+async function onQuietNode(play) {
+  const world = Object.assign(createWorld(1, { catalogue: CATALOGUE }), { timeoutMs: 10_000, queueLimit: 100 });
+  const { clock, random, faults, lock, nodes } = world;
+  faults.isOver = true;
+  let keys = 0;
+  const sell = async (skus, hasGone) => {
+    await clock.moveTo(nodes[0], 1);
+    const startedAt = clock.now;
+    const lines = skus.map((sku) => ({ sku, quantity: 1 }));
+    await nodes[0].stock.sell({ lines }, { key: `key-${++keys}`, hasGone }).catch(() => {});
+    return clock.now - startedAt;
+  };
+  const lockFor = (sku, ms) => lock.holders.set(LOCK_PREFIX + sku, { until: clock.now + ms });
+  let waitedMs;
+  await clock.run(random, async () => {
+    startNode(world);
+    await sell(["cap", "mug", "pin"]);
+    await clock.moveTo(OUTSIDE, 300); // By then its sweeper has started, and can be stopped.
+    waitedMs = await play({ sell, lockFor, clock });
+    stopSweeping(world);
+  });
+  return waitedMs;
+}
+
+test("a basket's caller leaves while its locks are on their way: the next basket gets its own", async () => {
+  const waitedMs = await onQuietNode(async ({ sell, lockFor, clock }) => {
+    lockFor("cap", 30);
+    const leavesAt = clock.now + 20;
+    void sell(["cap", "mug"], () => clock.now > leavesAt);
+    await clock.moveTo(OUTSIDE, 15);
+    return sell(["mug", "pin"]);
+  });
+  expect(waitedMs).toBeLessThan(200);
+});
+
+test("a late lock is kept for a basket whose caller then leaves: the item's next buyer gets it at once", async () => {
+  const waitedMs = await onQuietNode(async ({ sell, lockFor, clock }) => {
+    lockFor("cap", 400);
+    lockFor("mug", 5000);
+    const leavesAt = clock.now + 500;
+    void sell(["cap", "mug"], () => clock.now > leavesAt);
+    await clock.moveTo(OUTSIDE, 520);
+    return sell(["cap"]);
+  });
+  expect(waitedMs).toBeLessThan(100);
+});

@@ -22,7 +22,7 @@ export class Batch {
   add(command: PendingCommand, kind: string, hasLocks: boolean): void {
     const list = hasLocks ? this.locked : this.unlocked;
     const isFull = list.length >= MAX.commands || this.skus.size >= MAX.items || this.lines >= MAX.lines;
-    if (isFull || kind !== (this.kind ?? kind) || !command.isWaiting()) return;
+    if (isFull || kind !== (this.kind ?? kind)) return;
     this.kind = kind;
     this.lines += command.skus.length;
     list.push(command);

@@ -1,4 +1,4 @@
-import { succeedsWithin } from "../deadline.js";
+import { pause, succeedsWithin } from "../deadline.js";
 import type { Stamp } from "../draft.js";
 
 export const LOCK_PREFIX = "lock:stock:";
@@ -35,8 +35,10 @@ export class Locks {
   private readonly slots = new Map<string, Slot>();
   /** For each item that is in a round, the end of that round. */
   private readonly inRound = new Map<string, Promise<void>>();
-  /** Defined from asking for the basket lock until its release: the items that are locked under it. */
-  private forBaskets: ReadonlySet<string> | undefined;
+  /** From asking for the basket lock until its release. */
+  private isLockingBaskets = false;
+  /** The items that are being locked under the basket lock. */
+  private readonly reserved = new Set<string>();
   private lastRoundMs = 0;
 
   /** `onFailure` gets no `sku` for the basket lock. */
@@ -50,18 +52,17 @@ export class Locks {
 
   /** Whether a command on these items can have a round now. */
   readonly areReady = (skus: readonly string[]): boolean =>
-    skus.every((sku) => this.leaseAtHand(sku) && (skus.length > 1 || this.slots.get(sku)?.status === "held"));
+    skus.length > 1 ? skus.every((sku) => this.leaseAtHand(sku)) : skus.every(this.isForAnyone);
 
-  /** Whether the first lock that these items need is here, or on its way. */
-  hasAskedFor(skus: readonly string[]): boolean {
-    return skus.length > 1 ? this.forBaskets !== undefined : this.slots.has(skus[0] as string);
+  /** Whether the first lock that these items need is on its way. Its arrival will call `onChange`. */
+  areComing(skus: readonly string[]): boolean {
+    const slot = this.slots.get(skus[0] as string);
+    return skus.length > 1 ? this.isLockingBaskets : slot !== undefined && !slot.lease;
   }
 
-  ask(sku: string): Slot["arrival"] {
-    const slot = this.slots.get(sku) ?? { status: "asked" };
-    this.slots.set(sku, slot);
-    slot.arrival ??= this.acquire(sku, slot);
-    return slot.arrival;
+  /** Asks for those locks that this node neither has nor waits for. Gives their arrivals. */
+  askForMissing(skus: readonly string[]): Promise<void>[] {
+    return skus.filter((sku) => !this.slots.has(sku)).map(this.ask);
   }
 
   /**
@@ -69,23 +70,24 @@ export class Locks {
    * One node at a time waits for a lock while it has others, so two nodes cannot wait for each other.
    */
   async askForBaskets(choose: () => ReadonlySet<string>): Promise<void> {
-    this.forBaskets = new Set();
+    this.isLockingBaskets = true;
     try {
       const basketLease = await this.lock.acquire(BASKET_LOCK);
-      this.forBaskets = choose();
+      for (const sku of choose()) this.reserved.add(sku);
       const patienceMs = Math.min(PATIENCE_MS.most, Math.max(PATIENCE_MS.least, 2 * this.lastRoundMs));
-      await succeedsWithin(patienceMs, Promise.all(Array.from(this.forBaskets, (sku) => this.ask(sku))));
+      await succeedsWithin(patienceMs, Promise.all(Array.from(this.reserved, this.ask)));
       void basketLease.release();
-      for (const [sku, slot] of this.slots) if (!slot.lease && this.forBaskets.has(sku)) slot.status = "late";
+      for (const [sku, slot] of this.slots) if (!slot.lease && this.reserved.has(sku)) slot.status = "late";
     } catch (error) {
       this.onFailure(error);
     }
-    this.forBaskets = undefined;
+    this.isLockingBaskets = false;
+    this.reserved.clear();
     this.onChange();
   }
 
   /** A basket keeps no lock while it waits for a smaller SKU, so two nodes never keep what the other needs. */
-  keepOnlyFor(baskets: (readonly string[])[]): void {
+  stopKeepingAllBut(baskets: (readonly string[])[]): void {
     for (const [sku, slot] of this.slots) {
       const keepsIt = (skus: readonly string[]) =>
         skus.includes(sku) && !skus.some((other) => other < sku && this.isLate(other));
@@ -95,11 +97,9 @@ export class Locks {
 
   /** Gives a round these items' locks. An item whose lock is not at hand goes without one. */
   take(skus: Iterable<string>): { fences: Stamp["fences"]; release(): Promise<unknown> } {
-    const [startedAt, fences, leases] = [
-      performance.now(),
-      new Map<string, number | null>(),
-      new Map<string, ItemLease>(),
-    ];
+    const startedAt = performance.now();
+    const fences = new Map<string, number | null>();
+    const leases = new Map<string, ItemLease>();
     let end = (): void => {};
     const ended = new Promise<void>((resolve) => (end = resolve));
     for (const sku of skus) {
@@ -121,14 +121,24 @@ export class Locks {
 
   releaseAllBut(needed: ReadonlySet<string>): void {
     for (const [sku, { lease }] of this.slots) {
-      if (needed.has(sku) || !this.areReady([sku])) continue;
+      if (needed.has(sku) || !this.isForAnyone(sku)) continue;
       this.slots.delete(sku);
       void lease?.release();
     }
   }
 
+  private readonly isForAnyone = (sku: string): boolean =>
+    this.slots.get(sku)?.status === "held" && !this.reserved.has(sku);
+
+  private readonly ask = (sku: string): Promise<void> => {
+    const slot = this.slots.get(sku) ?? { status: "asked" };
+    this.slots.set(sku, slot);
+    slot.arrival ??= this.acquire(sku, slot);
+    return slot.arrival;
+  };
+
   private leaseAtHand(sku: string): ItemLease | undefined {
-    return this.forBaskets?.has(sku) ? undefined : this.slots.get(sku)?.lease;
+    return this.reserved.has(sku) ? undefined : this.slots.get(sku)?.lease;
   }
 
   private async acquire(sku: string, slot: Slot): Promise<void> {
@@ -143,13 +153,12 @@ export class Locks {
       this.onFailure(error, sku);
     }
     this.onChange();
-    if (slot.status !== "kept") return;
-    setTimeout(
-      () => {
-        slot.status = "held";
-        this.onChange();
-      },
-      Math.min(MAX_KEEP_MS, 3 * (performance.now() - askedAt)),
-    ).unref();
+    if (slot.status === "kept") void this.keep(slot, Math.min(MAX_KEEP_MS, 3 * (performance.now() - askedAt)));
+  }
+
+  private async keep(slot: Slot, ms: number): Promise<void> {
+    await pause(ms, { keepsAlive: false });
+    slot.status = "held";
+    this.onChange();
   }
 }

@@ -13,6 +13,7 @@ import { type RoundParts, round } from "./round.js";
 
 /** A round that takes this long may be stuck, so the next one starts beside it. */
 const SLOW_ROUND_MS = 100;
+/** The longest that the loop waits for a reply that Redis can give at once. */
 const ROUND_TRIP_MS = 5;
 /** A command is refused once this many of its rounds have ended in an error. */
 const MAX_FAILURES = 3;
@@ -34,7 +35,7 @@ export interface Submission extends Patience {
 export class Loop {
   readonly queue: CommandQueue;
   /** The sweeps that have no answer yet, by their items. */
-  readonly sweeps: Map<string, Promise<boolean>> = new Map();
+  private readonly sweeps = new Map<string, Promise<boolean>>();
   private readonly notes = new ItemNotes(() => this.wake());
   private readonly locks: Locks;
   private readonly parts: RoundParts;
@@ -56,20 +57,21 @@ export class Loop {
     const pending = this.queue.add(keyed(command, key, skus, actor), submission, skus.some(this.isHeldUp));
     pending.needsLock = skus.every((sku) => this.notes.get(sku)?.isSelling);
     // The lock's arrival will wake the loop, so a crowd that waits for it costs no turns.
-    if (!pending.needsLock || !this.locks.hasAskedFor(skus)) this.wake();
+    if (!pending.needsLock || !this.locks.areComing(skus)) this.wake();
     return pending.result as Promise<Outcome>;
   }
 
   /** Has a round expire these items' due holds, and serve their waiting ones. Gives whether any of the items changed. */
   readonly sweep = (skus: readonly string[]): Promise<boolean> => {
-    const name = skus.join("\n");
-    if (!this.sweeps.has(name))
-      this.sweeps.set(
-        name,
-        this.runSweep(skus).finally(() => this.sweeps.delete(name)),
-      );
-    return this.sweeps.get(name) as Promise<boolean>;
+    const name = JSON.stringify(skus);
+    const sweep = this.sweeps.get(name) ?? this.runSweep(skus).finally(() => this.sweeps.delete(name));
+    this.sweeps.set(name, sweep);
+    return sweep;
   };
+
+  isSweeping(sku: string): boolean {
+    return this.sweeps.has(JSON.stringify([sku]));
+  }
 
   /** Resolves when every command has its answer, and every round has released its locks. */
   async idle(): Promise<void> {
@@ -110,27 +112,27 @@ export class Loop {
       .filter(({ needsLock, goesWithoutLock }) => needsLock && !goesWithoutLock)
       .map(({ skus }) => skus);
     const baskets = wanted.filter((skus) => skus.length > 1);
-    locks.keepOnlyFor(baskets);
+    locks.stopKeepingAllBut(baskets);
     // Asking while some baskets are ready would split the waiting ones into smaller rounds.
-    const hasBaskets = baskets.some((skus) => !locks.hasAskedFor(skus) && !skus.some(locks.isLate));
+    const hasBaskets = baskets.some((skus) => !locks.areComing(skus) && !skus.some(locks.isLate));
     if (hasBaskets && !baskets.some(locks.areReady)) void locks.askForBaskets(() => this.nextBaskets());
 
-    const asks = wanted
-      .filter((skus) => skus.length === 1 && !locks.hasAskedFor(skus))
-      .map(([sku]) => locks.ask(sku as string));
-    // These mostly come within one round trip, and one larger round is cheaper than two.
-    if (asks.length > 0 && wanted.some(locks.areReady))
-      await succeedsWithin(ROUND_TRIP_MS, Promise.race(asks)).then(nextTurn);
+    const asks = locks.askForMissing(wanted.filter((skus) => skus.length === 1).flat());
+    if (asks.length === 0 || !wanted.some(locks.areReady)) return;
+    // Free locks come within one round trip, and one larger round is cheaper than two.
+    await succeedsWithin(ROUND_TRIP_MS, Promise.race(asks)).then(nextTurn);
+    this.hasNews = true; // The ready commands may have left meanwhile.
   }
 
   /** The commands that can go now. The locks that no command can use are given back. */
   private takeBatch(): Batch {
-    const [batch, neededLocks] = [new Batch(), new Set<string>()];
+    const batch = new Batch();
+    const neededLocks = new Set<string>();
     for (const command of this.needingRound()) {
       const hasLocks = command.goesWithoutLock || this.locks.areReady(command.skus);
       if (hasLocks || !command.needsLock) batch.add(command, this.kindOf(command), hasLocks);
       // If it did not fit, its locks wait for the next round.
-      if (hasLocks && command.isWaiting()) for (const sku of command.skus) neededLocks.add(sku);
+      if (hasLocks) for (const sku of command.skus) neededLocks.add(sku);
     }
     this.locks.releaseAllBut(neededLocks);
     return batch;
@@ -147,7 +149,9 @@ export class Loop {
   }
 
   private needingRound(): PendingCommand[] {
-    return this.queue.unanswered().filter(({ isInRound, skus }) => !isInRound && !skus.some(this.isPaused));
+    return this.queue
+      .unanswered()
+      .filter((each) => !each.isInRound && each.isWaiting() && !each.skus.some(this.isPaused));
   }
 
   private readonly isPaused = (sku: string): boolean => this.notes.get(sku)?.isPaused === true;
@@ -176,13 +180,13 @@ export class Loop {
       for (const command of commands) if (++command.failures >= MAX_FAILURES) command.answer(refusalFor(error));
     });
     const released = release().then(() => (this.roundsUnderWay -= 1));
-    // Other nodes wait for these locks. Writing many answers would take the processors from Redis, and from the next holder.
+    // Other nodes wait for these locks, and writing many answers takes long. So the release goes first.
     if (batch.locked.length > 1) await succeedsWithin(ROUND_TRIP_MS, released);
-    if (!result) await pause(PAUSE_AFTER_FAILURE_MS);
-    for (const [command, answer] of result?.answers ?? []) command.answer(answer);
+    if (!result) return pause(PAUSE_AFTER_FAILURE_MS).then(() => this.putBack(commands));
+    for (const [command, answer] of result.answers) command.answer(answer);
+    if (result.ungranted.length === 0) return this.putBack(commands);
 
     this.putBack(batch.unlocked);
-    if (!result?.ungranted.length) return this.putBack(batch.locked);
     // Buyers who were postponed for these waiting holds would only be postponed again.
     void succeedsWithin(SLOW_ROUND_MS, Promise.all(result.ungranted.map(this.sweep))).then(() =>
       this.putBack(batch.locked),

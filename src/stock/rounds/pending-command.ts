@@ -14,14 +14,14 @@ export interface Patience {
 
 /** A command that waits for its answer. */
 export class PendingCommand {
-  /** If not, a round may look at it without its locks, to see if it is a refusal or a repeat. */
+  /** While this is false, a round may look at the command without its locks, to see if it is a refusal or a repeat. */
   needsLock = true;
-  /** Only a sweep may. */
+  /** Only a sweep may write without its locks. */
   goesWithoutLock = false;
   isInRound = false;
   /** How many of its rounds have ended in an error. */
   failures = 0;
-  /** Writes that carried this command, and are not known to have rolled back. */
+  /** Writes that carried this command, and have committed or may still commit. */
   possibleWrites = 0;
   isAnswered = false;
   private resolve = (_: Result): void => {};

@@ -1,4 +1,4 @@
-import type { Accepted, Outcome } from "../commands.js";
+import type { Accepted, KeyedCommand, Outcome } from "../commands.js";
 import { decide, Postponed, screen } from "../decide.js";
 import type { Stamp } from "../draft.js";
 import { assertAddsUp } from "../invariants.js";
@@ -47,12 +47,12 @@ export async function round(batch: Batch, fences: Stamp["fences"], parts: RoundP
   // Refusals and repeats write nothing, so they need no lock. The other commands will ask for theirs.
   const unlocked = callersOf(batch.unlocked);
   const screened = screen(snapshot, unlocked.map(requestOf));
-  for (const [command, outcome] of answersOf(unlocked, screened, parts)) command.answer(outcome);
+  for (const [command, outcome] of answerOrPostpone(unlocked, screened, parts)) command.answer(outcome);
 
   const locked = callersOf(batch.locked);
   const { outcomes, write, ungranted, errors } = decide(snapshot, locked.map(requestOf), { node, newId, fences });
   for (const error of errors) observer.failed(error);
-  const answers = answersOf(locked, outcomes, parts);
+  const answers = answerOrPostpone(locked, outcomes, parts);
   if (write && !(await commit(write, answers, parts))) return { answers: [], ungranted };
 
   notes.afterSuccess(batch.skus, snapshot, write);
@@ -63,10 +63,10 @@ export async function round(batch: Batch, fences: Stamp["fences"], parts: RoundP
 
 /** A caller that timed out during the read was told that nothing changed, so it is left out. */
 const callersOf = (commands: PendingCommand[]) => commands.filter(isKeyed).filter((command) => command.isWaiting());
-const requestOf = <Request>({ request }: { request: Request }) => request;
+const requestOf = ({ request }: { request: KeyedCommand }) => request;
 
-/** A command that is postponed stays in the queue, with the items that it turned out to concern. */
-function answersOf(commands: PendingCommand[], outcomes: (Outcome | Postponed)[], parts: RoundParts): Answers {
+/** Gives the answers. A command that is postponed stays in the queue, with the items that it turned out to concern. */
+function answerOrPostpone(commands: PendingCommand[], outcomes: (Outcome | Postponed)[], parts: RoundParts): Answers {
   const answers: Answers = [];
   for (const [index, outcome] of outcomes.entries()) {
     const command = commands[index] as PendingCommand;

@@ -8,7 +8,7 @@ const MAX_ITEMS_LISTED = 1000;
 const MAX_ITEMS_AT_ONCE = 100;
 
 export interface SweeperParts {
-  loop: Pick<Loop, "sweep" | "sweeps">;
+  loop: Pick<Loop, "sweep" | "isSweeping">;
   store: Pick<BackgroundStore, "dueSkus">;
   pacer: Pacer;
   onError(error: unknown): void;
@@ -40,7 +40,7 @@ export class Sweeper {
     const { loop, store, pacer } = this.parts;
     for (let hasChanged = true; hasChanged && this.timer; ) {
       const startedAt = performance.now();
-      const due = (await store.dueSkus(MAX_ITEMS_LISTED)).filter((sku) => !loop.sweeps.has(sku));
+      const due = (await store.dueSkus(MAX_ITEMS_LISTED)).filter((sku) => !loop.isSweeping(sku));
       if (due.length === 0) return;
       hasChanged = false;
       const sweeps = someOf(due).map((sku) => loop.sweep([sku]).then((changed) => (hasChanged ||= changed)));
