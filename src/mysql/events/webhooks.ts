@@ -1,7 +1,8 @@
 import type { ReceiverRecord, WebhookStore } from "../../webhooks/store.js";
 import type { Database } from "../connections/database.js";
+import { isoTime } from "../rows.js";
 
-const RECORDS = `SELECT receiver, place, replays, CAST(moved_at AS CHAR), moved_by, failures, failures_in_a_row, error
+const RECORDS = `SELECT receiver, place, replays, ${isoTime("moved_at")}, moved_by, failures, failures_in_a_row, error
   FROM stock_webhooks`;
 const MOVE = "place = ?, moved_at = UTC_TIMESTAMP(3), moved_by = ?, failures_in_a_row = 0, error = NULL";
 const IS_UNCHANGED = "receiver = ? AND place = ? AND replays = ?";
@@ -36,7 +37,7 @@ function toRecord([name, cursor, replays, movedAt, movedBy, failures, inARow, er
     name: String(name),
     cursor: String(cursor),
     replays: Number(replays),
-    movedAt: `${String(movedAt).replace(" ", "T")}Z`,
+    movedAt: String(movedAt),
     movedBy: String(movedBy),
     failures: Number(failures),
     failuresInARow: Number(inARow),

@@ -2,7 +2,7 @@ import type { Receipt } from "../../stock/ledger.js";
 import { type HoldPart, SETTINGS } from "../../stock/records.js";
 import { type ItemWrite, type Rollback, StoreError, type Write } from "../../stock/store.js";
 import type { ConnectionPool, Query } from "../connections/pool.js";
-import { parse, toHolds } from "../rows.js";
+import { parse, sqlTime, toHolds } from "../rows.js";
 import { listOf } from "./waiting.js";
 
 /** One round trip: the transaction, version check included, is a procedure. See sql/schema.sql. */
@@ -18,7 +18,7 @@ export async function commitWrite(pool: ConnectionPool, write: Write): Promise<"
         JSON.stringify(items.map((item) => itemColumns(item, withHolds))),
         JSON.stringify(entries.map(entryValues)),
         entries[0]?.node ?? null,
-        datetime(entries[0]?.at ?? null) ?? null,
+        datetime(entries[0]?.at) ?? null,
         jsonIfAny(items.filter(changesCountOrWait).map(countAndWaitColumns)),
         jsonIfAny(holds.map((part) => holdColumns(part, lists))),
         jsonIfAny(items.filter(isEdited).map(editColumns)),
@@ -64,7 +64,7 @@ function itemColumns({ before, after, closesAt }: ItemWrite, withHolds: Readonly
     readVersion: before?.version ?? 0,
     readNum: before?.remaining ?? 0,
     readCountVersion: after.countVersion === readCountVersion ? undefined : readCountVersion,
-    closesAt: datetime(closesAt ?? null),
+    closesAt: datetime(closesAt),
     version: after.version,
     num: after.remaining,
     moreHeld: after.held - (before?.held ?? 0),
@@ -163,7 +163,6 @@ function holdColumns(hold: HoldPart, lists: ReadonlyMap<string, string>): object
   };
 }
 
-/** A DATETIME takes no zone. */
-function datetime(utc: string | null): string | undefined {
-  return utc?.slice(0, -1);
+function datetime(utc: string | null | undefined): string | undefined {
+  return utc ? sqlTime(utc) : undefined;
 }
