@@ -13,14 +13,19 @@ const SEEDS = [1, 2];
 const TROUBLE_MS = 3000;
 const CATALOGUE = ["cap", "mug", "pin"].map((sku) => ({ type: "set", sku, remaining: 10_000 }));
 
-/** Each buyer is a node's number and some SKUs, and buys again and again. Gives each one's attempts. */
-async function buy(seed, buyers, makeTrouble, { forMs = TROUBLE_MS, catalogue = CATALOGUE, codes = [] } = {}) {
+function worldWithoutFaults(seed, catalogue = CATALOGUE) {
   const world = Object.assign(createWorld(seed, { catalogue }), { timeoutMs: 10_000, queueLimit: 100 });
-  const { clock, random, faults, lock, nodes, attempts } = world;
+  world.faults.isOver = true;
+  return world;
+}
+
+/** Each buyer is a node's number and some SKUs, and buys again and again. Gives each one's attempts. */
+async function buy(seed, buyers, makeTrouble, { forMs = TROUBLE_MS, catalogue, codes = [] } = {}) {
+  const world = worldWithoutFaults(seed, catalogue);
+  const { clock, random, lock, nodes, attempts } = world;
   const callers = new Callers(world);
   const until = clock.now + forMs;
   const steps = buyers.map(([, ...skus]) => ({ type: "sell", lines: skus.map((sku) => ({ sku, quantity: 1 })) }));
-  faults.isOver = true;
   lock.isFair = true;
 
   async function keepBuying([nth], index) {
@@ -202,16 +207,19 @@ test("several nodes' baskets want the same two slow items: none starves", async 
 
 /** One node on which nothing else happens, so only these requests can wake its loop. Their items are selling. */
 async function onQuietNode(play) {
-  const world = Object.assign(createWorld(1, { catalogue: CATALOGUE }), { timeoutMs: 10_000, queueLimit: 100 });
-  const { clock, random, faults, lock, nodes } = world;
-  faults.isOver = true;
+  const world = worldWithoutFaults(1);
+  const { clock, random, lock, nodes } = world;
   let keys = 0;
   const sell = async (skus, hasGone) => {
     await clock.moveTo(nodes[0], 1);
     const startedAt = clock.now;
     const lines = skus.map((sku) => ({ sku, quantity: 1 }));
-    await nodes[0].stock.sell({ lines }, { key: `key-${++keys}`, hasGone }).catch(() => {});
-    return clock.now - startedAt;
+    const selling = nodes[0].stock.sell({ lines }, { key: `key-${++keys}`, hasGone });
+    // A quick refusal must not pass for a quick sale.
+    return selling.then(
+      () => clock.now - startedAt,
+      () => Infinity,
+    );
   };
   const lockFor = (sku, ms) => lock.holders.set(LOCK_PREFIX + sku, { until: clock.now + ms });
   let waitedMs;
