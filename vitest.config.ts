@@ -25,6 +25,7 @@ function project(
       exclude,
       provide: { needs },
       globalSetup: "test/support/global-setup.ts",
+      isolate: !folders.includes("service"), // These mock nothing, so a worker can keep the modules that it has loaded.
       maxWorkers: waits ? 3 : 2,
       sequence: { groupOrder: waits ? 2 : 1 },
       testTimeout: 60_000,
@@ -34,11 +35,10 @@ function project(
   };
 }
 
-/** Only the project "mysql" runs these: they are not about the database, or other files run their SQL on both. */
-const ON_ONE_DATABASE = [
-  "**/{client,drop,example,faults,fuzz-input,import,input,metrics,mid-round,nginx,node,openapi,primary}.test.ts",
-  "**/{redis-*,tokens,webhooks}.test.ts",
-];
+/** Other files run their SQL on both databases. */
+const ONLY_ON_MYSQL = ["**/{drop,faults,fuzz-input,import,input,metrics,mid-round,node,primary,webhooks}.test.ts"];
+/** They are not about the database, so they use the one that costs less CPU. */
+const ONLY_ON_MARIADB = ["**/{client,example,nginx,openapi,redis-*,tokens}.test.ts"];
 
 /** The slow ones, and the upgrade, which needs git and the project's history. */
 const ONLY_IN_THE_FULL_SUITE = [
@@ -63,10 +63,10 @@ export default defineConfig({
       project("stack", ["stack"], withDatabase("database")),
       ...(all
         ? [
-            project("mysql", ["service"], withDatabase("mysql")),
-            project("mariadb", ["service"], withDatabase("mariadb"), ON_ONE_DATABASE),
-            project("console", ["console"], withDatabase("mysql")),
-            // The drills that test the database are in test/service. The others use the one that starts faster.
+            project("mysql", ["service"], withDatabase("mysql"), ONLY_ON_MARIADB),
+            project("mariadb", ["service"], withDatabase("mariadb"), ONLY_ON_MYSQL),
+            // The console's endpoints, and the drills that test the database, are in test/service.
+            project("console", ["console"], withDatabase("mariadb")),
             project("lab", ["lab"], withDatabase("mariadb")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]

@@ -1,65 +1,58 @@
-import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { freePorts } from "../../src/stack/ports.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { findRunningStack } from "../../src/stack/running.js";
 import { startServer } from "../../src/stack/server.js";
-import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
+import { startTestStack, tempDir } from "../support/stack.js";
 import { buyOne, ROOT, run } from "./support.js";
 
 let packed;
 const tarball = () => (packed ??= pack());
 
+/**
+ * Does what npm does for a git URL: it packs the repository's files, which have no dist/, so `prepare` must build it.
+ * Only the development packages are borrowed, because installing them again takes most of a minute.
+ */
 async function pack() {
   const dir = tempDir();
-  const { stdout } = await run("npm", ["pack", "--silent", "--pack-destination", dir]);
+  const listing = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const files = listing.stdout.split("\0").filter((file) => file !== "" && existsSync(join(ROOT, file)));
+  for (const file of files) cpSync(join(ROOT, file), join(dir, file));
+  symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
+  const { stdout } = await run("npm", ["pack", "--silent"], dir);
   return join(dir, stdout.trim());
 }
 
-/** A repository of the files as they are now, committed or not. It has no dist/. */
-async function gitUrl() {
-  const dir = tempDir();
-  const { stdout } = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-  const files = stdout.split("\0").filter((file) => file !== "" && existsSync(join(ROOT, file)));
-  for (const file of files) cpSync(join(ROOT, file), join(dir, file));
-  const settings = ["user.name=test", "user.email=test@localhost", "commit.gpgsign=false"].flatMap((s) => ["-c", s]);
-  for (const args of [["init"], ["add", "."], [...settings, "commit", "-m", "Snapshot"]]) await run("git", args, dir);
-  return `git+${pathToFileURL(dir)}`;
-}
-
-async function newProjectWith(dependency: string) {
+async function install() {
   const dir = tempDir();
   writeFileSync(join(dir, "package.json"), "{}");
-  await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", dependency], dir);
+  await run("npm", ["install", "--no-fund", await tarball()], dir);
   return dir;
 }
 
 let installed;
 
-/** The tarball is installed once, and each test gets a copy of that project. Its files are hard links: never edit one. */
-async function projectWithTarball() {
-  installed ??= tarball().then(newProjectWith);
+/** The package is installed once, and each test gets a copy of that project. Its files are hard links: never edit one. */
+async function projectWithPackage() {
+  installed ??= install();
   const dir = tempDir();
   await run("cp", ["-al", `${await installed}/.`, dir]);
   return dir;
 }
 
-test.for([
-  { from: "npm pack", source: projectWithTarball, ownMysql: true },
-  { from: "a git URL", source: () => gitUrl().then(newProjectWith), ownMysql: false }, // Creating a MySQL is slow, and once shows it.
-])("installed elsewhere from $from, `stocklock up` sells", { timeout: 300_000 }, async ({ source, ownMysql }) => {
-  const project = await source();
-  const [port = 0, ...nodePorts] = await freePorts(4);
+test("installed elsewhere, `stocklock up` sells", { timeout: 300_000 }, async () => {
+  const project = await projectWithPackage();
+  const [port = 0, nodePort] = await freePorts(2);
 
   const up = await startServer({
     name: "stocklock up",
     port,
     command: join(project, "node_modules/.bin/stocklock"),
-    args: ["up", "--port", String(port), "--node-ports", nodePorts.join()],
+    args: ["up", "--port", String(port), "--node-ports", String(nodePort)],
     cwd: project,
-    env: { ...process.env, MYSQL_URL: ownMysql ? undefined : await newDatabase() },
+    env: process.env,
     logFile: join(project, "up.log"),
     probe: async () => expect(findRunningStack(join(project, ".stocklock"))).toBeDefined(),
   });
@@ -73,7 +66,7 @@ test.for([
 });
 
 test("installed elsewhere, the lab works, and a node runs without it", { timeout: 300_000 }, async () => {
-  const project = await projectWithTarball();
+  const project = await projectWithPackage();
   const { stdout } = await run(
     "npx",
     ["--no", "stocklock", "drill", "rolling-restart", "--json", "--database", "mariadb"],
@@ -109,7 +102,7 @@ const USE_OF_THE_CLIENT = `
 test("the lock and the client load through require and in default Jest, and their types compile", {
   timeout: 300_000,
 }, async () => {
-  const project = await projectWithTarball();
+  const project = await projectWithPackage();
   const redis = await startRedis({ dir: tempDir() });
   onTestFinished(() => redis.stop());
   const files = {

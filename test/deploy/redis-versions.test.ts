@@ -9,7 +9,8 @@ const programs = process.env.PATH.split(delimiter)
   .filter(existsSync)
   .map((program) => ({ program, banner: execFileSync(program, ["--version"], { encoding: "utf8" }) }));
 
-describe.each(["Redis server v=7", "Redis server v=8", "Valkey server"])("%s", (start) => {
+// All other tests run on Debian's Redis, the oldest that is supported.
+describe.each(["Redis server v=8", "Valkey server"])("%s", (start) => {
   const program = programs.find(({ banner }) => banner.startsWith(start))?.program;
   test("is on PATH, as .ci/run arranges", () => expect(program).toBeDefined());
   behaviours({ topology: "cluster", program }, ["ioredis 6", "node-redis 6"]);

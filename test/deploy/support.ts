@@ -4,7 +4,7 @@ import { packageFile } from "../../src/stack/files.js";
 
 export const ROOT = packageFile("");
 
-const QUICK_TOOLS = {
+export const QUICK_TOOLS = {
   // Otherwise each `npm ci` asks the registry again about every package that it has cached.
   npm_config_prefer_offline: "true",
   npm_config_audit: "false",

@@ -66,8 +66,8 @@ test(
   SLOW,
   async () => {
     const cwd = tempDir();
-    const [port, ...nodePorts] = await freePorts(4);
-    const flags = ["--strategy", "none", "--port", String(port), "--node-ports", nodePorts.join()];
+    const [port, nodePort] = await freePorts(2);
+    const flags = `--strategy none --port ${port} --node-ports ${nodePort} --database ${flavor()}`.split(" ");
     const up = run(process.execPath, [packageFile("dist/cli/main.js"), "up", ...flags], { cwd, env });
     await up.printed(/WARNING.*may oversell/s);
     const api = client(`http://127.0.0.1:${port}`);

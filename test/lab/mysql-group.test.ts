@@ -28,7 +28,7 @@ async function databaseOnGroup(name) {
 }
 
 test.for(DRILLS.filter(({ onGroup }) => onGroup))("$name: $about", SLOW, async (drill) => {
-  const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ code: 0 });
+  const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ sound: true });
   const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
   expect(problems).toEqual([]);
   expect(taken).toBe(acknowledged);

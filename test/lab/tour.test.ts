@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { packageFile } from "../../src/stack/files.js";
 import { freePorts } from "../../src/stack/ports.js";
+import { QUICK_TOOLS } from "../deploy/support.js";
 import { run } from "../stack/processes.js";
 import { copyOfProject } from "../support/project.js";
 import { flavor } from "../support/stack.js";
@@ -46,7 +47,7 @@ async function type(command: string, stack) {
     .replace(/^jmeter (.*)/, `${JMETER} $1 -Jport=${stack?.port} -Jjmeterengine.nongui.port=0`)
     .replace("localhost:888", `127.0.0.1:${stack?.port}`)
     .replace(/^npx stocklock .*/, `$& --database ${flavor()}`);
-  const shell = run("sh", ["-c", line], { cwd });
+  const shell = run("sh", ["-c", line], { cwd, env: QUICK_TOOLS });
   if (!command.includes("pttl")) return shell.exited.then(shell.output);
 
   await shell.printed(/"orderId".*^-2$/ms);

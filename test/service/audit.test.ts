@@ -23,11 +23,12 @@ test("an audit in mid-sale, over several pages of ledger, is sound", async () =>
     while (selling) await api.buy({ sku });
   });
   await expect.poll(async () => (await api.item(sku)).sold).toBeGreaterThan(2000);
-  const report = await auditOf(stack.mysqlUrl);
+  const { code, stdout } = await stocklock(["audit", "--json"], { MYSQL_URL: stack.mysqlUrl });
   selling = false;
   await crowd;
 
-  expect(report).toMatchObject({ code: 0, sound: true, faults: [], adjustments: [] });
+  const report = JSON.parse(stdout);
+  expect([code, report]).toMatchObject([0, { sound: true, faults: [], adjustments: [] }]);
   expect(report.orders).toBeGreaterThan(2000);
 });
 
@@ -103,7 +104,7 @@ test("a backup is restored while nodes run: the audit names a repair, and it wor
   expect(await api.item(sku)).toEqual(backedUp);
   expect((await api.buy({ sku, buyer: "ann", quantity: 2 })).body.remaining).toBe(5);
   await sql(stack.mysqlUrl, repair); // Pasted twice, it does no harm.
-  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0 });
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ sound: true });
 });
 
 test("a buyer's checkpoint is checked against the ledger", async () => {
@@ -141,7 +142,7 @@ test.each([
   await sql(stack.mysqlUrl, corruption, [sku]);
 
   const report = await auditOf(stack.mysqlUrl);
-  expect(report).toMatchObject({ code: 1, sound: false });
+  expect(report.sound).toBe(false);
   expect(report.faults).toContainEqual({ code, sku, detail: expect.any(String) });
 });
 

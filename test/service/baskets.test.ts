@@ -377,6 +377,6 @@ test("stock 10, 4 held, and the warehouse counts 10: with onHand, 10 are sold in
 });
 
 test("after all this the books are sound, and Redis has refused nothing", async () => {
-  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0, faults: [] });
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ faults: [] });
   expect(await redis.acl("LOG")).toEqual([]);
 });

@@ -65,7 +65,7 @@ test("the version check alone makes collisions harmless", async () => {
   const { orders, conflicts } = await sale({ lock: false });
   expect(orders).toBe(STOCK);
   expect(conflicts).toBeGreaterThan(0);
-  expect((await auditOf(url)).code).toBe(0);
+  expect((await auditOf(url)).faults).toEqual([]);
 });
 
 // These come last, because they spoil the database.

@@ -166,5 +166,5 @@ test("a run that is killed in mid-sale adds nothing twice when it is repeated un
   expect(await bulk()).toEqual(rows.map(() => 3));
   expect((await api.item("hot")).remaining).toBe(100_007 - sold);
   expect((await api.item("last")).remaining).toBe(100_007);
-  expect((await auditOf(stack.mysqlUrl)).code).toBe(0);
+  expect((await auditOf(stack.mysqlUrl)).faults).toEqual([]);
 });

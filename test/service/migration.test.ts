@@ -81,7 +81,7 @@ test("a migration starts during an audit, an export or a backup: sales go on, an
   expect([await first.code, await second.code]).toEqual([0, 0]);
   expect(await keysOf("stock_ledger")).toContain("by_node");
   expect(await sale.stop()).toEqual(["200"]);
-  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0 });
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ sound: true });
 });
 
 test("a migration gives up at its limit, names the connection if it may see it, and goes on the next time", async () => {

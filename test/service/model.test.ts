@@ -121,7 +121,7 @@ test("random rounds of every command, with retries and passing time, answer as t
     endOnFailure: true, // The order within a round varies, which misleads shrinking.
   });
   expect(seen.size, [...seen].join()).toBe(12 + 16); // every command, and every refusal but the 5xx
-  expect(await auditOf(url.href)).toMatchObject({ code: 0, faults: [] });
+  expect(await auditOf(url.href)).toMatchObject({ faults: [] });
 });
 
 test("random commands on three nodes at once, each sent twice: the ledger's order explains every answer", async () => {
@@ -171,5 +171,5 @@ test("random commands on three nodes at once, each sent twice: the ledger's orde
   }
   model.now = Infinity;
   for (const sku of Object.keys(model.items)) await expect.poll(() => api.item(sku)).toMatchObject(model.item(sku));
-  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0, faults: [] });
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ faults: [] });
 });

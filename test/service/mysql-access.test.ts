@@ -116,7 +116,7 @@ test.for(KEY_SETTINGS)(
 
     await migrate(url);
     expect(await sql(url, "SELECT sku, num FROM lock_test")).toEqual([{ sku: "default", num: 7 }]);
-    expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
+    expect(await auditOf(url)).toMatchObject({ sound: true, entries: 1 });
   },
 );
 

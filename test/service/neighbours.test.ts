@@ -165,5 +165,5 @@ test("a limited item's buyer has thousands of orders: a round reads a few rows, 
 
 test("the audit accepts all that the tests above wrote", async () => {
   await tappedNode(); // Makes the tables, if this test runs alone.
-  expect(await auditOf(url)).toMatchObject({ code: 0 });
+  expect(await auditOf(url)).toMatchObject({ sound: true });
 });

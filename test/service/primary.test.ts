@@ -56,7 +56,7 @@ test("commits hang as on a full disk: readiness is DOWN, and the log does not bl
   await expect.poll(readiness).toEqual(["UP", "UP"]);
   await expect.poll(async () => tally(await buyOnEach())).toEqual({ 200: 2 });
   expect(await nodes[0].item(sku)).toMatchObject({ remaining: 8 });
-  expect(await auditOf(primary.url)).toMatchObject({ code: 0 });
+  expect(await auditOf(primary.url)).toMatchObject({ sound: true });
 });
 
 test("hung commits finish while a node looks into the stall: it does not blame an open transaction", async () => {

@@ -43,7 +43,7 @@ test("it counts sales, confirmed holds, refunds and what was used, and agrees wi
   expect(JSON.stringify(body)).toBe(JSON.stringify({ items: ALL, next: null }));
   for (const { sku, net, used } of ALL) expect((await api.item(sku)).sold).toBe(net + used);
   const sold = ALL.reduce((sum, { net, used }) => sum + net + used, 0);
-  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ code: 0, sold });
+  expect(await auditOf(stack.mysqlUrl)).toMatchObject({ sound: true, sold });
 });
 
 test("it comes in pages", async () => {

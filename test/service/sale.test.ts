@@ -177,13 +177,13 @@ test("an UPDATE by hand is a pending adjustment, and the next round books it", a
   await api.buy({ sku });
   await sql(stack.mysqlUrl, "UPDATE lock_test SET num = 500 WHERE sku = ?", [sku]);
   expect(await auditOf(stack.mysqlUrl)).toMatchObject({
-    code: 0,
+    sound: true,
     adjustments: [{ sku, delta: 500, status: "pending" }],
   });
 
   expect((await api.buy({ sku })).body.remaining).toBe(499);
   expect(await auditOf(stack.mysqlUrl)).toMatchObject({
-    code: 0,
+    sound: true,
     adjustments: [{ sku, delta: 500, status: "booked" }],
   });
   await expect(sql(stack.mysqlUrl, "UPDATE lock_test SET num = -1 WHERE sku = ?", [sku])).rejects.toThrow(

@@ -36,7 +36,7 @@ test.each([
 
   expect(runs.map(({ code }) => code)).toEqual([0, 0, 0]);
   expect(await sql(url, "SELECT sku, num FROM lock_test")).toEqual([{ sku: "default", num }]);
-  expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1, adjustments: [] });
+  expect(await auditOf(url)).toMatchObject({ sound: true, entries: 1, adjustments: [] });
 });
 
 test.each([
@@ -80,7 +80,7 @@ test("a migration that was cut off before it was recorded runs again and changes
   await sql(url, "DELETE FROM stocklock_migrations");
 
   expect(await migrate(url)).toMatchObject({ code: 0, stdout: expect.stringContaining("001_items") });
-  expect(await auditOf(url)).toMatchObject({ code: 0, entries: 1 });
+  expect(await auditOf(url)).toMatchObject({ sound: true, entries: 1 });
 });
 
 test("migrate brings back a procedure that a restore left out", async () => {
@@ -122,7 +122,7 @@ test("a database written before there were holds keeps its orders, its keys and 
   expect((await api.buy({ buyer: "Zoë" })).body.code).toBe("limit_reached");
   expect((await api.post(`/orders/${sale.body.orderId}/cancel`)).body.status).toBe("cancelled");
   expect(await api.item("default")).toMatchObject({ remaining: 15, sold: 0 });
-  expect(await auditOf(url)).toMatchObject({ code: 0, items: 2, entries: 6 });
+  expect(await auditOf(url)).toMatchObject({ sound: true, items: 2, entries: 6 });
 });
 
 test("a user without DDL rights is told to migrate, and sells once the schema is current", async () => {

@@ -17,10 +17,10 @@ import { descendants, run, stillRunning } from "./processes.js";
 const READY = /Ctrl-C stops everything/;
 const SLOW = { timeout: 180_000 };
 
-async function place() {
+async function place(nodeCount = 1) {
   const cwd = tempDir();
   const data = join(cwd, "my data");
-  const [port, ...nodePorts] = await freePorts(4);
+  const [port, ...nodePorts] = await freePorts(1 + nodeCount);
   const flags = ["--data", data, "--port", String(port), "--node-ports", nodePorts.join()];
   const url = `http://127.0.0.1:${port}`;
   const up = (more: string[] = [], env = {}) =>
@@ -30,7 +30,7 @@ async function place() {
 }
 
 test("up sells, restarts a dead node, keeps its folder to itself, and has the data next time", SLOW, async () => {
-  const { data, url, up, buy } = await place();
+  const { data, url, up, buy } = await place(2);
   const first = up();
   await first.printed(READY);
   expect(await (await buy()).json()).toMatchObject({ remaining: 999 });
@@ -68,7 +68,7 @@ test("up on new data: the first purchase after health on nginx's port succeeds",
   const proxy = await startProxy(Number(new URL(mysqlUrl).port));
   onTestFinished(() => proxy.close());
   const running = up([], { MYSQL_URL: proxy.inFrontOf(mysqlUrl) });
-  await running.printed(/node3 is up/);
+  await running.printed(/node1 is up/);
   proxy.delay(100); // Stocking the item now takes longer than starting nginx.
 
   await expect.poll(async () => (await fetch(`${url}/actuator/health/liveness`)).status, { interval: 5 }).toBe(200);
@@ -77,7 +77,7 @@ test("up on new data: the first purchase after health on nginx's port succeeds",
 });
 
 test("a killed up leaves no process, and the next one takes its folder and sets the stock", SLOW, async () => {
-  const { data, up, buy } = await place();
+  const { data, up, buy } = await place(2);
   const env = { MYSQL_URL: await newDatabase() };
   const first = up(["--stock", "0"], env);
   await first.printed(READY);
@@ -136,7 +136,7 @@ test.for([
 });
 
 test("npm run classic --work-ms: a sale that outlasts nginx's usual timeout is made once", SLOW, async () => {
-  const { flags, port, url, buy } = await place();
+  const { flags, port, url, buy } = await place(2);
   const args = ["run", "classic", "--no-update-notifier", "--", ...flags, "--work-ms", "6100"];
   const npm = run("npm", args, { cwd: packageFile("") });
   await npm.printed(READY);
@@ -177,7 +177,7 @@ test("a lock command takes the Redis of a temporary stack, and names the default
 });
 
 test("a taken port is named, with the flag that changes it, before anything starts", async () => {
-  const { data, port, nodePorts, up } = await place();
+  const { data, port, nodePorts, up } = await place(3);
   for (const [taken, flag] of [
     [nodePorts[1], "--node-ports"],
     [port, "--port"],

@@ -1,8 +1,11 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { createConnection } from "mysql2/promise";
+import { withSnapshotReader } from "../../src/mysql/audit/snapshot-reader.js";
+import { Database } from "../../src/mysql/connections/database.js";
 import { packageFile } from "../../src/stack/files.js";
 import { sendRequest } from "../../src/stack/request.js";
+import { audit } from "../../src/stock/audit/audit.js";
 import { tempDir } from "./stack.js";
 
 async function sendAnything(url, options) {
@@ -87,10 +90,10 @@ export function stocklock(args, env = {}, cwd = tempDir(), script = packageFile(
   });
 }
 
+/** The report of `stocklock audit --json`, without the cost of a new process. audit.test.ts runs the command itself. */
 export async function auditOf(mysqlUrl) {
-  const { code, stdout, stderr } = await stocklock(["audit", "--json"], { MYSQL_URL: mysqlUrl });
-  if (code === 2) throw new Error(stderr);
-  return { code, ...JSON.parse(stdout) };
+  const database = new Database(mysqlUrl, 60_000);
+  return withSnapshotReader(database, audit).finally(() => database.close());
 }
 
 export const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));

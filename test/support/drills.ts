@@ -16,7 +16,7 @@ export function testDrills(drills) {
   afterAll(() => bench?.close());
 
   test.for(drills)("$name: $about", { timeout: 120_000 }, async (drill) => {
-    const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ code: 0 });
+    const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ sound: true });
     const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
     expect(problems).toEqual([]);
     expect(taken).toBe(acknowledged);
