@@ -1,5 +1,5 @@
 import { pause } from "../stock/deadline.js";
-import type { ImportRow } from "../stock/inputs.js";
+import { type ImportRow, MAX_COUNTS } from "../stock/inputs.js";
 import { quoted, Refusal, type RefusalCode } from "../stock/refusal.js";
 import type { StockService } from "../stock/service.js";
 import { byRow, type Finding, refuseMistakes } from "./findings.js";
@@ -8,7 +8,6 @@ import type { Effect, Step } from "./step.js";
 
 /** As many as one round takes. */
 const ROWS_UNDER_WAY = 500;
-const COUNTS_PER_CALL = 1000;
 const TEMPORARY: RefusalCode[] = ["unavailable", "overloaded", "outcome_unknown"];
 const RETRY_AFTER_MS = 250;
 
@@ -70,8 +69,8 @@ class Writer {
 
   async countAll(steps: Step[]): Promise<void> {
     const { counts: sums } = this.written;
-    for (let at = 0; sums && at < steps.length && !this.mustStop; at += COUNTS_PER_CALL) {
-      const batch = steps.slice(at, at + COUNTS_PER_CALL);
+    for (let at = 0; sums && at < steps.length && !this.mustStop; at += MAX_COUNTS) {
+      const batch = steps.slice(at, at + MAX_COUNTS);
       const counts = batch.map(({ item, onHand }) => ({ sku: item.sku, onHand }));
       const request = { asOf: this.plan.asOf, counts, reason: "import" };
       const answer = await this.patiently(() => this.stock.count(request, { actor: this.options.actor }));

@@ -7,8 +7,9 @@ import { clientsOf, stocklock, tally, times } from "../support/client.js";
 import { newDatabase, startTestStack, tempDir } from "../support/stack.js";
 
 const password = "p@ss, w/rd";
-let tls;
-beforeAll(() => {
+let tls, mysqlUrl;
+beforeAll(async () => {
+  mysqlUrl = await newDatabase();
   const dir = tempDir();
   tls = { cert: join(dir, "cert.pem"), key: join(dir, "key.pem") };
   const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
@@ -22,7 +23,7 @@ async function startGroup(options) {
 }
 
 async function expectASale(redisUrl) {
-  const stack = await startTestStack({ redisUrl, nodeCount: 2 });
+  const stack = await startTestStack({ redisUrl, mysqlUrl, nodeCount: 2 });
   onTestFinished(() => stack.stop());
   const { api, nodes } = clientsOf(stack);
   const sku = await api.newItem(40);
@@ -34,19 +35,17 @@ test.each(["replicas", "sentinel", "cluster", "redlock"])(
   "%s: it sells over TLS, with a password",
   async (topology) => {
     const { url } = await startGroup({ topology, tls, password });
-    await expectASale(url);
-
-    const MYSQL_URL = await newDatabase();
-    const PORT = String(await freePort());
     const wrong = {
       "refused the login": url.replaceAll("p%40ss", "guess"),
       certificate: url.replace(/ca=[^&,]+&?/g, ""),
     };
-    for (const [cause, REDIS_URL] of Object.entries(wrong)) {
-      const { code, stdout, stderr } = await stocklock(["serve"], { MYSQL_URL, REDIS_URL, PORT });
+    const refusals = Object.entries(wrong).map(async ([cause, REDIS_URL]) => {
+      const env = { MYSQL_URL: mysqlUrl, REDIS_URL, PORT: String(await freePort()) };
+      const { code, stdout, stderr } = await stocklock(["serve"], env);
       expect([code, stderr]).toEqual([1, expect.stringMatching(`REDIS_URL.*${cause}`)]);
       expect(stdout + stderr).not.toMatch(/guess|w\/rd/);
-    }
+    });
+    await Promise.all([expectASale(url), ...refusals]);
   },
 );
 
