@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LOCK_PREFIX } from "../../src/stock/rounds/locks.js";
+import { BASKET_LOCK, LOCK_PREFIX } from "../../src/stock/rounds/locks.js";
 import { StoreError } from "../../src/stock/store.js";
 import { Callers } from "./callers.js";
 import { check } from "./check.js";
@@ -11,7 +11,7 @@ import { createWorld } from "./simulate.js";
 
 const SEEDS = [1, 2];
 const TROUBLE_MS = 3000;
-const CATALOGUE = ["cap", "mug", "pin"].map((sku) => ({ type: "set", sku, remaining: 10_000 }));
+const CATALOGUE = ["cap", "mug", "pin", "tee"].map((sku) => ({ type: "set", sku, remaining: 10_000 }));
 
 function worldWithoutFaults(seed, catalogue = CATALOGUE) {
   const world = Object.assign(createWorld(seed, { catalogue }), { timeoutMs: 10_000, queueLimit: 100 });
@@ -211,7 +211,7 @@ async function onQuietNode(play) {
   const { clock, random, lock, nodes } = world;
   let keys = 0;
   const sell = async (skus, hasGone) => {
-    await clock.moveTo(nodes[0], 1);
+    if (clock.current !== nodes[0]) await clock.moveTo(nodes[0], 1);
     const startedAt = clock.now;
     const lines = skus.map((sku) => ({ sku, quantity: 1 }));
     const selling = nodes[0].stock.sell({ lines }, { key: `key-${++keys}`, hasGone });
@@ -225,9 +225,9 @@ async function onQuietNode(play) {
   let waitedMs;
   await clock.run(random, async () => {
     startNode(world);
-    await sell(["cap", "mug", "pin"]);
+    await sell(CATALOGUE.map(({ sku }) => sku));
     await clock.moveTo(OUTSIDE, 300); // By then its sweeper has started, and can be stopped.
-    waitedMs = await play({ sell, lockFor, clock });
+    waitedMs = await play({ sell, lockFor, clock, lock });
     stopSweeping(world);
   });
   return waitedMs;
@@ -237,6 +237,27 @@ test("a basket's caller leaves while its locks are on their way: the next basket
   const waitedMs = await onQuietNode(async ({ sell, lockFor, clock }) => {
     lockFor("cap", 30);
     const leavesAt = clock.now + 20;
+    void sell(["cap", "mug"], () => clock.now > leavesAt);
+    await clock.moveTo(OUTSIDE, 15);
+    return sell(["mug", "pin"]);
+  });
+  expect(waitedMs).toBeLessThan(200);
+});
+
+test("a basket's caller leaves while its round waits for one more lock: the next basket gets its own", async () => {
+  const waitedMs = await onQuietNode(async ({ sell, lockFor, clock, lock }) => {
+    lockFor("cap", 30);
+    lockFor("tee", 1000);
+    let leavesAt = Infinity;
+    const release = lock.release.bind(lock);
+    // When the basket lock is released, the first basket has its locks. A buyer of the locked item comes in that turn.
+    lock.release = (grant) => {
+      if (grant.key === BASKET_LOCK && leavesAt === Infinity) {
+        leavesAt = clock.now + 2;
+        void sell(["tee"]);
+      }
+      return release(grant);
+    };
     void sell(["cap", "mug"], () => clock.now > leavesAt);
     await clock.moveTo(OUTSIDE, 15);
     return sell(["mug", "pin"]);
