@@ -65,8 +65,8 @@ export default defineConfig({
         ? [
             project("mysql", ["service"], withDatabase("mysql"), ONLY_ON_MARIADB),
             project("mariadb", ["service"], withDatabase("mariadb"), ONLY_ON_MYSQL),
-            // The console's endpoints, and the drills that test the database, are in test/service.
-            project("console", ["console"], withDatabase("mariadb")),
+            project("console", ["console"], withDatabase("mysql")),
+            // The drills that test the database are in test/service. The others use the one that starts faster.
             project("lab", ["lab"], withDatabase("mariadb")),
             project("deploy", ["deploy"], withDatabase("mysql")),
           ]

@@ -11,10 +11,7 @@ import { buyOne, ROOT, run } from "./support.js";
 let packed;
 const tarball = () => (packed ??= pack());
 
-/**
- * Does what npm does for a git URL: it packs the repository's files, which have no dist/, so `prepare` must build it.
- * Only the development packages are borrowed, because installing them again takes most of a minute.
- */
+/** Packs a copy of the repository's files. It has no dist/, so `prepare` must build it, as in an install from git. */
 async function pack() {
   const dir = tempDir();
   const listing = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);

@@ -9,7 +9,10 @@ const programs = process.env.PATH.split(delimiter)
   .filter(existsSync)
   .map((program) => ({ program, banner: execFileSync(program, ["--version"], { encoding: "utf8" }) }));
 
-// All other tests run on Debian's Redis, the oldest that is supported.
+test("the other tests run on Redis 7, as the docs say", () => {
+  expect(programs.find(({ banner }) => banner.startsWith("Redis"))?.banner).toContain("v=7");
+});
+
 describe.each(["Redis server v=8", "Valkey server"])("%s", (start) => {
   const program = programs.find(({ banner }) => banner.startsWith(start))?.program;
   test("is on PATH, as .ci/run arranges", () => expect(program).toBeDefined());
