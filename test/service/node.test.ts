@@ -9,7 +9,7 @@ import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { sendRequest } from "../../src/stack/request.js";
 import { client, sql, stocklock, tally, times } from "../support/client.js";
-import { newDatabase, tempDir } from "../support/stack.js";
+import { command, newDatabase, tempDir } from "../support/stack.js";
 
 let server, redis, mysqlUrl;
 beforeAll(async () => {
@@ -25,7 +25,7 @@ afterAll(async () => {
 const settings = (more) => ({ MYSQL_URL: mysqlUrl, REDIS_URL: server.url, ADMIN_TOKEN: "admin-secret", ...more });
 
 async function startNode(more = {}, port?) {
-  const node = await startNodeProcess({ dir: tempDir(), name: "n", port, env: settings(more) });
+  const node = await startNodeProcess({ dir: tempDir(), name: "n", port, script: command(), env: settings(more) });
   onTestFinished(() => node.stop());
   return { node, api: client(node.url, "admin-secret") };
 }

@@ -3,10 +3,9 @@ import { randomUUID } from "node:crypto";
 import { createConnection } from "mysql2/promise";
 import { withSnapshotReader } from "../../src/mysql/audit/snapshot-reader.js";
 import { Database } from "../../src/mysql/connections/database.js";
-import { packageFile } from "../../src/stack/files.js";
 import { sendRequest } from "../../src/stack/request.js";
 import { audit } from "../../src/stock/audit/audit.js";
-import { tempDir } from "./stack.js";
+import { command, tempDir } from "./stack.js";
 
 async function sendAnything(url, options) {
   const response = await fetch(url, options);
@@ -81,7 +80,7 @@ export async function sql(url, text, values?) {
 }
 
 /** Runs the built command with only the given settings. */
-export function stocklock(args, env = {}, cwd = tempDir(), script = packageFile("dist/cli/main.js")) {
+export function stocklock(args, env = {}, cwd = tempDir(), script = command()) {
   return new Promise((resolve) => {
     const options = { env, cwd, timeout: 150_000, maxBuffer: 2 ** 26 };
     execFile(process.execPath, [script, ...args], options, (error, stdout, stderr) =>

@@ -8,14 +8,20 @@ import { packageFile } from "../../src/stack/files.js";
 import { ensureServers, type Need } from "../../src/stack/install.js";
 import { type MysqlServer, type MysqlUrls, startMysql } from "../../src/stack/mysql.js";
 import { defaultFlavor, type Flavor } from "../../src/stack/programs.js";
+import { bundleCommand } from "./bundle.js";
 
 declare module "vitest" {
   export interface ProvidedContext {
     needs: Need[];
     tempRoot: string;
+    /** The script that the helpers run as `stocklock`. */
+    command: string;
     database: MysqlUrls & { flavor: Flavor };
   }
 }
+
+/** The other projects, and every drill, run dist/ as it is shipped. */
+const ON_THE_BUNDLE = ["service", "mysql", "mariadb", "console"];
 
 // Each project loads its own copy of this file, so what they share hangs on the Vitest instance.
 type Shared = { databases?: Partial<Record<Flavor, MysqlServer>> };
@@ -30,6 +36,11 @@ export default async function setup(project: TestProject) {
   const tempRoot = mkdtempSync(join(tmpdir(), "stocklock-test-"));
   chmodSync(tempRoot, 0o711);
   project.provide("tempRoot", tempRoot);
+  const isBundled = ON_THE_BUNDLE.includes(project.name);
+  project.provide(
+    "command",
+    isBundled ? await bundleCommand(join(tempRoot, "command")) : packageFile("dist/cli/main.js"),
+  );
 
   let started: MysqlServer | undefined;
   if (flavor) {

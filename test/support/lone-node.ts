@@ -3,11 +3,16 @@ import { onTestFinished } from "vitest";
 import { startNodeProcess } from "../../src/stack/node.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { client } from "./client.js";
-import { tempDir } from "./stack.js";
+import { command, tempDir } from "./stack.js";
 
 /** A node for one test, without nginx. It is killed at the end, since it may be stuck on purpose. */
 export async function startLoneNode(env) {
-  const node = await startNodeProcess({ dir: tempDir(), name: "n", env: { ADMIN_TOKEN: "t", ...env } });
+  const node = await startNodeProcess({
+    dir: tempDir(),
+    name: "n",
+    script: command(),
+    env: { ADMIN_TOKEN: "t", ...env },
+  });
   onTestFinished(() => node.kill());
   return { ...client(node.url, "t"), log: () => readFileSync(node.logFile, "utf8") };
 }

@@ -11,6 +11,11 @@ export function tempDir(): string {
   return mkdtempSync(join(inject("tempRoot"), "t-"));
 }
 
+/** The script of the `stocklock` command. */
+export function command(): string {
+  return inject("command");
+}
+
 /** The database that this project's tests run on. */
 export function flavor(): Flavor {
   return inject("database").flavor;
@@ -35,7 +40,7 @@ export interface TestStackOptions extends Omit<StackOptions, "dir"> {
 export async function startTestStack({ ownMysql, ...options }: TestStackOptions = {}): Promise<Stack> {
   const dir = tempDir();
   const mysqlUrl = ownMysql ? undefined : (options.mysqlUrl ?? (await newDatabase()));
-  const stack = await startStack({ flavor: flavor(), ...options, dir, mysqlUrl });
+  const stack = await startStack({ flavor: flavor(), script: command(), ...options, dir, mysqlUrl });
   return {
     ...stack,
     async stop() {
