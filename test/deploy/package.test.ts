@@ -1,10 +1,11 @@
-import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { freePorts } from "../../src/stack/ports.js";
 import { startRedis } from "../../src/stack/redis.js";
 import { findRunningStack } from "../../src/stack/running.js";
 import { startServer } from "../../src/stack/server.js";
+import { copyOfProject } from "../support/project.js";
 import { startTestStack, tempDir } from "../support/stack.js";
 import { buyOne, ROOT, run } from "./support.js";
 
@@ -13,11 +14,7 @@ const tarball = () => (packed ??= pack());
 
 /** Packs a copy of the repository's files. It has no dist/, so `prepare` must build it, as in an install from git. */
 async function pack() {
-  const dir = tempDir();
-  const listing = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-  const files = listing.stdout.split("\0").filter((file) => file !== "" && existsSync(join(ROOT, file)));
-  for (const file of files) cpSync(join(ROOT, file), join(dir, file));
-  symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
+  const dir = copyOfProject();
   const { stdout } = await run("npm", ["pack", "--silent"], dir);
   return join(dir, stdout.trim());
 }

@@ -1,12 +1,12 @@
 // Real Group Replication. Forming a group is slow, so the drills and these tests share one.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { DRILLS } from "../../src/lab/drills/index.js";
-import { runDrill } from "../../src/lab/drills/run.js";
 import { openWorkbench } from "../../src/lab/workbench.js";
 import { memberUrls } from "../../src/mysql/connections/url.js";
 import { startProxy } from "../../src/stack/proxy.js";
 import { startRedis } from "../../src/stack/redis.js";
-import { auditOf, sql, stocklock } from "../support/client.js";
+import { sql, stocklock } from "../support/client.js";
+import { expectToPass } from "../support/drills.js";
 import { startLoneNode } from "../support/lone-node.js";
 import { flavor, rootUrl, tempDir } from "../support/stack.js";
 
@@ -27,12 +27,7 @@ async function databaseOnGroup(name) {
   return { group, url, primary, direct: memberUrls(url)[group.members.indexOf(primary)] };
 }
 
-test.for(DRILLS.filter(({ onGroup }) => onGroup))("$name: $about", SLOW, async (drill) => {
-  const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ sound: true });
-  const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
-  expect(problems).toEqual([]);
-  expect(taken).toBe(acknowledged);
-});
+test.for(DRILLS.filter(({ onGroup }) => onGroup))("$name: $about", SLOW, (drill) => expectToPass(bench, drill));
 
 test("the classic table, which has no primary key, in a group: it is adopted", SLOW, async () => {
   const { url, direct } = await databaseOnGroup("classic");

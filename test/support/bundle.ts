@@ -18,7 +18,7 @@ const keepOwnUrl: Plugin = {
 
 /**
  * Joins the built command and its packages into a few files, and returns the main one.
- * The tests start it hundreds of times, and loading the separate modules would take half of each start.
+ * The tests start it hundreds of times, and loading the separate modules would take much of each start.
  */
 export async function bundleCommand(outdir: string): Promise<string> {
   await build({

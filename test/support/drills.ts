@@ -7,7 +7,15 @@ import { flavor } from "./stack.js";
 /** Those whose outcome could differ between MySQL and MariaDB. */
 export const triesTheDatabase = ({ name }) => /^(holder-frozen|mysql-|reply-|event-)/.test(name);
 
-/** Makes a test of each drill, and holds the audit against the drill's own verdict. */
+/** Runs a drill, and holds the audit against the drill's own verdict. */
+export async function expectToPass(bench, drill) {
+  const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ sound: true });
+  const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
+  expect(problems).toEqual([]);
+  expect(taken).toBe(acknowledged);
+}
+
+/** Makes a test of each drill. */
 export function testDrills(drills) {
   let bench;
   beforeAll(async () => {
@@ -15,10 +23,5 @@ export function testDrills(drills) {
   });
   afterAll(() => bench?.close());
 
-  test.for(drills)("$name: $about", { timeout: 120_000 }, async (drill) => {
-    const audit = async ({ shop }) => expect(await auditOf(shop.mysqlUrl)).toMatchObject({ sound: true });
-    const { problems, acknowledged, taken } = await runDrill(bench, drill, "stocklock", audit);
-    expect(problems).toEqual([]);
-    expect(taken).toBe(acknowledged);
-  });
+  test.for(drills)("$name: $about", { timeout: 120_000 }, (drill) => expectToPass(bench, drill));
 }
